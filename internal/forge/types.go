@@ -1,0 +1,128 @@
+// Package forge talks to one GitHub repository. Its types are plain structs;
+// paging, conditional requests, retries and rate limits stay inside, and a
+// write whose reply is lost is never made twice.
+package forge
+
+import "time"
+
+// User is an account. Bot is true for apps, the job's token included.
+type User struct {
+	Login string
+	Bot   bool
+}
+
+// Repository holds the repository's settings.
+type Repository struct {
+	DefaultBranch string
+	// Methods are the allowed ones of "squash", "merge" and "rebase", in that
+	// order; all three when GitHub does not say.
+	Methods []string
+}
+
+// Issue is an issue, or the conversation side of a pull request.
+type Issue struct {
+	Number       int
+	Title, Body  string
+	Author       User
+	Open, IsPull bool
+	Labels       []string
+	Comments     int
+}
+
+// Event is an entry in an issue's history.
+type Event struct {
+	ID int64
+	// Kind is labeled, unlabeled, renamed, closed or reopened.
+	Kind  string
+	Label string
+	Actor User
+	At    time.Time
+}
+
+// Comment is a comment in the conversation of an issue or pull request.
+type Comment struct {
+	ID               int64
+	Author           User
+	Body             string
+	Created, Updated time.Time
+}
+
+// Pull is a pull request.
+type Pull struct {
+	Number                        int
+	URL, Branch, Head, BaseBranch string
+	// MergeCommit is empty until the pull request is merged.
+	MergeCommit string
+	// MergeState is GitHub's mergeable_state: clean, dirty, behind, blocked,
+	// unstable, has_hooks, draft, or unknown while GitHub works it out.
+	MergeState                string
+	Author                    User
+	Open, Merged, Draft, Fork bool
+	Comments, ReviewComments  int
+}
+
+// Review is a submitted review.
+type Review struct {
+	ID     int64
+	Author User
+	// State is APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED.
+	State string
+	// Commit may be empty, and GitHub may move it to a newer head.
+	Commit string
+	Body   string
+	At     time.Time
+}
+
+// ReviewComment is a comment on lines of a pull request's diff.
+type ReviewComment struct {
+	ID, Review int64
+	// ReplyTo is the first comment of the thread, or 0 for that comment.
+	ReplyTo          int64
+	Author           User
+	Path, Hunk, Body string
+	// StartLine equals Line for one line; both are 0 for a whole file.
+	StartLine, Line int
+}
+
+// The states of a Check.
+const (
+	Passed  = "passed"
+	Failed  = "failed"
+	Pending = "pending"
+	// Held means that the check starts only once a person approves it.
+	Held = "held"
+)
+
+// Check is a check run, a commit status or a workflow run that has no jobs yet.
+type Check struct {
+	Name, State, URL string
+	// Run and Job are the ids in GitHub Actions, else 0.
+	Run, Job int64
+	// Workflow is the path of the workflow's file, if there is one.
+	Workflow string
+	Summary  string
+}
+
+// Rules are what a branch's rulesets demand of a merge.
+type Rules struct {
+	// Methods are the merge methods that the rules leave; nil if they name none.
+	Methods []string
+	// Checks are the names of the required checks.
+	Checks                      []string
+	Approvals                   int
+	UpToDate, Queue, Signatures bool
+}
+
+// MergeRequest says how to merge a pull request.
+type MergeRequest struct {
+	// Head is the commit that was approved. No other is merged.
+	Head                   string
+	Method, Title, Message string
+	// Queue adds the pull request to the branch's merge queue instead.
+	Queue bool
+}
+
+// Run is the state of one attempt of a workflow run.
+type Run struct {
+	Ended, Cancelled bool
+}
