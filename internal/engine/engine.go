@@ -1,0 +1,63 @@
+// Package engine names what a pipeline step asks of a model. The engines
+// themselves are beneath it: builtin, our own tool loop, and cli, which runs
+// somebody else's agent in the workbench.
+package engine
+
+import (
+	"context"
+
+	"autopilot/internal/cost"
+	"autopilot/internal/workbench"
+)
+
+// Role says what kind of answer a step wants, and selects its model.
+type Role string
+
+// The roles. Only the edits of Implement and Fix are kept.
+const (
+	Think     Role = "think"
+	Plan      Role = "plan"
+	Implement Role = "implement"
+	Fix       Role = "fix"
+	Review    Role = "review"
+)
+
+// Request is one step for a fresh model context.
+type Request struct {
+	Role Role
+	// System is the same for every role of a run: it is the cached prefix.
+	System string
+	// Prompt's first line names the step: "# Step: implement task 2".
+	Prompt string
+	Images []Image
+	// Bench is lazy and memoised. An engine calls it only when a tool needs it.
+	Bench func(context.Context) (workbench.Bench, error)
+	// Account pays for every model call.
+	Account *cost.Account
+	// Log, if set, gets one short line per tool call or retry. The line holds
+	// the model's text, so the caller must make it safe to print.
+	Log func(line string)
+	// Handoff, if set, is told that the context was restarted from this note.
+	Handoff func(note string)
+}
+
+// Image is a picture that goes with the prompt.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+// Engine carries out a request and answers in Markdown. It is safe for
+// concurrent use. It returns a *Fault or cost.ErrBudget when trying again
+// would not help; any other error may pass.
+type Engine interface {
+	Run(ctx context.Context, req Request) (answer string, err error)
+}
+
+// Fault is an error that retrying will not mend: a bad key, no credit, an
+// unknown model, a refusal, a model that loops. Engines return it by pointer.
+type Fault struct {
+	Cause, Fix string
+}
+
+func (f *Fault) Error() string { return f.Cause + ": " + f.Fix }
