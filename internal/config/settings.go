@@ -2,6 +2,11 @@
 // environment variables, the repository's file and the user's file.
 package config
 
+import (
+	"maps"
+	"slices"
+)
+
 //go:generate go run ./gen ../..
 
 // RepoPath is where a repository keeps its settings.
@@ -51,6 +56,8 @@ type Settings struct {
 	CommitArtifacts bool     `name:"commit_artifacts" default:"false" help:"Add the spec, the plan and TASKS.md to the commit."`
 	Protect         []string `name:"protect" help:"Paths that the model may not change, beyond the built-in ones."`
 	ProgressMCP     string   `name:"progress_mcp" scope:"owner" help:"Command of an MCP server that is told of progress."`
+
+	ambient map[string]string // the well-known variables that were set, used or not
 }
 
 // Service is a container that runs beside the workbench.
@@ -66,4 +73,14 @@ type Price struct {
 	Output     float64 `name:"output"`
 	CacheRead  float64 `name:"cache_read"`
 	CacheWrite float64 `name:"cache_write"`
+}
+
+// Secrets returns every secret value that we hold, including the well-known
+// variables that were set but not chosen.
+func (s Settings) Secrets() []string {
+	all := []string{s.GitHubToken, s.APIKey, s.MergeToken}
+	all = slices.AppendSeq(all, maps.Values(s.SetupEnv))
+	all = slices.AppendSeq(all, maps.Values(s.ambient))
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(v string) bool { return v == "" })
 }

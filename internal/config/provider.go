@@ -1,0 +1,174 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// The values of the provider setting.
+const (
+	Anthropic  = "anthropic"
+	OpenAI     = "openai"
+	Compatible = "openai-compatible"
+)
+
+// The variables in which other tools already keep these secrets.
+const (
+	githubVariable    = "GITHUB_TOKEN"
+	ghVariable        = "GH_TOKEN"
+	anthropicVariable = "ANTHROPIC_API_KEY"
+	openaiVariable    = "OPENAI_API_KEY"
+	oauthVariable     = "CLAUDE_CODE_OAUTH_TOKEN"
+)
+
+// ErrNoModel means that the settings do not say enough to reach a model.
+var ErrNoModel = errors.New("no model is set up")
+
+func wellKnown(getenv func(string) string) map[string]string {
+	var found map[string]string
+	for _, name := range []string{githubVariable, ghVariable, anthropicVariable, openaiVariable, oauthVariable} {
+		if value := strings.TrimSpace(getenv(name)); value != "" {
+			if found == nil {
+				found = map[string]string{}
+			}
+			found[name] = value
+		}
+	}
+	return found
+}
+
+// OAuth reports whether APIKey is a Claude subscription's token, which is sent
+// as a bearer token and serves only the claude engine.
+func (s Settings) OAuth() bool {
+	return strings.HasPrefix(s.APIKey, "sk-ant-oat") || s.APIKey != "" && s.APIKey == s.ambient[oauthVariable]
+}
+
+// chooseProvider fills Provider and APIKey. It leaves either empty rather than
+// send a key to a service that it was not meant for.
+func (s *Settings) chooseProvider() error {
+	named := s.Provider != ""
+	s.Provider = cmp.Or(s.Provider, s.guessProvider())
+	if _, own := hostProvider(s.BaseURL); s.APIKey == "" && (s.BaseURL == "" || named || own == s.Provider) {
+		s.APIKey = s.ambientKey()
+	}
+	switch {
+	case s.Engine == "claude" && s.Provider != Anthropic, s.Engine == "codex" && s.Provider == Anthropic:
+		return fmt.Errorf("engine %s cannot use provider %s: change engine, or provider and api_key", s.Engine, s.Provider)
+	case s.Provider == Compatible && s.BaseURL == "":
+		return errors.New("provider is openai-compatible, but base_url is empty: set it to the server's address, such as http://localhost:11434/v1")
+	case s.OAuth() && s.Engine != "claude":
+		return errors.New("the key is a Claude subscription's token, which only Claude Code may use: set engine to claude, or give an API key")
+	case s.BaseURL == "" && keyProvider(s.APIKey) == Anthropic && s.Provider != Anthropic:
+		return fmt.Errorf("api_key is an Anthropic key, but provider is %s: change one of them", s.Provider)
+	}
+	return nil
+}
+
+func (s Settings) guessProvider() string {
+	speaks, _ := hostProvider(s.BaseURL)
+	switch {
+	case s.Engine == "claude", keyProvider(s.APIKey) == Anthropic:
+		return Anthropic
+	case s.BaseURL != "":
+		return cmp.Or(speaks, Compatible)
+	case s.Engine == "codex":
+		return OpenAI
+	case s.APIKey != "":
+		return keyProvider(s.APIKey)
+	case s.ambient[anthropicVariable] != "":
+		return Anthropic
+	case s.ambient[openaiVariable] != "":
+		return OpenAI
+	}
+	return ""
+}
+
+// ambientKey returns the provider's own well-known key.
+func (s Settings) ambientKey() string {
+	switch {
+	case s.Provider == Anthropic && s.Engine == "claude":
+		return cmp.Or(s.ambient[anthropicVariable], s.ambient[oauthVariable])
+	case s.Provider == Anthropic:
+		return s.ambient[anthropicVariable]
+	case s.Provider == OpenAI:
+		return s.ambient[openaiVariable]
+	}
+	return ""
+}
+
+// keyProvider returns the provider that issues keys of this shape, or "".
+func keyProvider(key string) string {
+	switch {
+	case strings.HasPrefix(key, "sk-ant-"):
+		return Anthropic
+	case strings.HasPrefix(key, "sk-") && !strings.HasPrefix(key, "sk-or-"): // sk-or- is OpenRouter's
+		return OpenAI
+	}
+	return ""
+}
+
+// hostProvider returns the provider whose API an address is known to speak,
+// and that provider again if the address is its own.
+func hostProvider(address string) (speaks, own string) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "https" {
+		return "", ""
+	}
+	host := strings.ToLower(u.Hostname())
+	switch host {
+	case "api.anthropic.com":
+		return Anthropic, Anthropic
+	case "api.openai.com":
+		return OpenAI, OpenAI
+	}
+	for _, azure := range []string{".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com"} {
+		if strings.HasSuffix(host, azure) {
+			return OpenAI, ""
+		}
+	}
+	return "", ""
+}
+
+// CheckModel returns an error that wraps ErrNoModel and gives the fix, when the
+// engine lacks a key, a provider or a model's name that it needs.
+func (s Settings) CheckModel() error {
+	var fix string
+	switch {
+	case s.Engine == "command", s.Provider == Compatible && s.Model != "":
+		return nil
+	case s.Provider == Compatible:
+		fix = "an openai-compatible server has no default model: set model to a name that it serves, or set provider if base_url is a gateway to anthropic or openai"
+	case s.APIKey == "":
+		fix = s.missingKey()
+	case s.Provider == "":
+		fix = "api_key is neither Anthropic's nor OpenAI's by its shape: set provider, or set base_url to its service's address"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%w: %s", ErrNoModel, fix)
+}
+
+func (s Settings) missingKey() string {
+	variable := anthropicVariable + " or " + openaiVariable
+	switch {
+	case s.Engine == "claude":
+		variable = anthropicVariable + " or " + oauthVariable
+	case s.Provider == Anthropic:
+		variable = anthropicVariable
+	case s.Provider == OpenAI:
+		variable = openaiVariable
+	}
+	fix := "there is no key: in a workflow, give a repository secret as the input api_key (a secret that is missing or misspelled arrives empty); locally, set " + variable
+	switch {
+	case s.ambientKey() != "":
+		return fmt.Sprintf("%s is not sent to base_url unless provider is named: set provider to %s, or set api_key", variable, s.Provider)
+	case s.ambient[oauthVariable] != "":
+		return fix + "; " + oauthVariable + " serves only engine claude"
+	case s.Provider == "":
+		return fix + ", or set base_url and model for a local server"
+	}
+	return fix
+}
