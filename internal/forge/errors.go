@@ -1,6 +1,14 @@
 package forge
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/google/go-github/v60/github"
+)
 
 var (
 	// ErrNotFound means that GitHub has no such thing, or hides it from the token.
@@ -15,7 +23,68 @@ type Denied struct{ Cause, Fix string }
 
 func (d *Denied) Error() string { return d.Cause + ": " + d.Fix }
 
-// Refusal is GitHub's answer that a pull request cannot be merged as things stand.
+// Refusal is GitHub's answer that a pull request cannot be merged as things
+// stand. It is returned as a *Refusal.
 type Refusal struct{ Reason string }
 
 func (r *Refusal) Error() string { return "GitHub refuses the merge: " + r.Reason }
+
+// The lines of a workflow's `permissions:` that requests need.
+const (
+	readActions   = "`actions: read`"
+	writeActions  = "`actions: write`"
+	readChecks    = "`checks: read`"
+	readStatuses  = "`statuses: read`"
+	writeContents = "`contents: write`"
+	writeIssues   = "`issues: write`"
+	writePulls    = "`pull-requests: write`"
+	// Comments need the one or the other, by where they are.
+	writeComments = writeIssues + " and " + writePulls
+)
+
+// explain wraps err with the operation, and gives refusals their cause and fix. Nil stays nil.
+func explain(err error, operation, permission string) error {
+	code, text := status(err), message(err)
+	switch {
+	case err == nil:
+		return nil
+	case code == http.StatusUnauthorized:
+		err = &Denied{"GitHub does not accept the token (" + text + ")", "give a token that is valid and has not expired"}
+	case code == http.StatusForbidden && strings.Contains(text, "not permitted to create or approve pull requests"):
+		err = &Denied{
+			"GitHub Actions may not open pull requests in this repository",
+			`turn on "Allow GitHub Actions to create and approve pull requests" in Settings > Actions > General`,
+		}
+	case code == http.StatusForbidden && strings.Contains(text, "Resource not accessible"):
+		err = &Denied{
+			"the GitHub token may not " + operation,
+			"add " + permission + " to the workflow's `permissions:`, or grant it to the token",
+		}
+	case code == http.StatusNotFound || code == http.StatusGone:
+		err = ErrNotFound
+	case code != 0:
+		err = fmt.Errorf("GitHub answers %d: %s", code, text)
+	}
+	return fmt.Errorf("%s: %w", operation, err)
+}
+
+// status is the HTTP status that err stands for, or 0.
+func status(err error) int {
+	if e, ok := errors.AsType[*github.ErrorResponse](err); ok {
+		return e.Response.StatusCode
+	}
+	return 0
+}
+
+// message is what GitHub said, on one line.
+func message(err error) string {
+	e, ok := errors.AsType[*github.ErrorResponse](err)
+	if !ok {
+		return ""
+	}
+	text := cmp.Or(e.Message, http.StatusText(e.Response.StatusCode))
+	for _, detail := range e.Errors {
+		text += ": " + cmp.Or(detail.Message, detail.Field+" is "+detail.Code)
+	}
+	return strings.Join(strings.Fields(text), " ")
+}

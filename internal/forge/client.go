@@ -1,0 +1,174 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/go-github/v60/github"
+)
+
+// MaxBody is the most characters that GitHub takes in a comment or description.
+const MaxBody = 65536
+
+const pageSize = 100
+
+// Options say which repository a Client works on, and as whom.
+type Options struct {
+	// APIURL and GraphQLURL are derived from ServerURL when empty.
+	APIURL, GraphQLURL string
+	// ServerURL is https://github.com when empty.
+	ServerURL string
+	// Repo is owner/name.
+	Repo string
+	// MergeToken is used only to merge; it is Token when empty.
+	Token, MergeToken string
+	// Sleep waits between attempts; nil waits in real time.
+	Sleep func(context.Context, time.Duration) error
+	// Log, if set, is told of each wait for a rate limit.
+	Log func(string)
+}
+
+// Client reads and writes one repository. It is safe for concurrent use.
+type Client struct {
+	api, merger *github.Client
+	transport   *transport // of api
+	server      *url.URL
+	graphqlURL  string
+	owner, name string
+
+	writers sync.Map // lower-case login -> bool
+	pulls   sync.Map // branch -> number of its open pull request
+	// The highest ids seen so far. Ids grow, so nothing up to these can be
+	// the result of a write that has yet to start.
+	lastComment, lastReply highest
+}
+
+// New checks the options and makes no request.
+func New(o Options) (*Client, error) {
+	owner, name, _ := strings.Cut(o.Repo, "/")
+	if owner == "" || name == "" || strings.ContainsAny(owner+name, "/?#% ") {
+		return nil, fmt.Errorf("repository %q is not owner/name", o.Repo)
+	}
+	if o.Token == "" {
+		return nil, &Denied{"there is no GitHub token", "set github_token, or GITHUB_TOKEN outside Actions"}
+	}
+	server, err := parseURL(cmp.Or(o.ServerURL, "https://github.com"))
+	if err != nil {
+		return nil, err
+	}
+	api, err := parseURL(cmp.Or(o.APIURL, apiOf(server)))
+	if err != nil {
+		return nil, err
+	}
+	graphql, err := parseURL(cmp.Or(o.GraphQLURL, strings.TrimSuffix(api.String(), "/v3")+"/graphql"))
+	if err != nil {
+		return nil, err
+	}
+	api.Path += "/"
+	if o.Sleep == nil {
+		o.Sleep = sleep
+	}
+	connect := func(token string) (*github.Client, *transport) {
+		t := &transport{token: token, api: api.String(), graphql: graphql.String(), sleep: o.Sleep, log: o.Log}
+		gh := github.NewClient(&http.Client{Transport: t})
+		gh.BaseURL, gh.UserAgent = api, "autopilot"
+		return gh, t
+	}
+	c := &Client{server: server, graphqlURL: graphql.String(), owner: owner, name: name}
+	c.api, c.transport = connect(o.Token)
+	c.merger, _ = connect(cmp.Or(o.MergeToken, o.Token))
+	return c, nil
+}
+
+func parseURL(raw string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimRight(raw, "/"))
+	if err != nil || u.Host == "" || (u.Scheme != "https" && u.Scheme != "http") {
+		return nil, fmt.Errorf("GitHub's address %q is not an http or https URL", raw)
+	}
+	return u, nil
+}
+
+// apiOf gives the REST root: a host of its own in GitHub's cloud, a path on Enterprise Server.
+func apiOf(server *url.URL) string {
+	if server.Host == "github.com" || strings.HasSuffix(server.Host, ".ghe.com") {
+		return "https://api." + server.Host
+	}
+	return server.String() + "/api/v3"
+}
+
+// get reads a path under the repository into v, for replies that go-github's types do not cover.
+func (c *Client) get(ctx context.Context, path string, v any) (*github.Response, error) {
+	req, err := c.api.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/%s", c.owner, c.name, path), nil)
+	if err != nil {
+		return nil, err
+	}
+	return c.api.Do(ctx, req, v)
+}
+
+// pages gathers every page of a list.
+func pages[T any](list func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
+	var all []T
+	for page := (github.ListOptions{PerPage: pageSize}); ; {
+		items, resp, err := list(page)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+		if resp.NextPage == 0 {
+			return all, nil
+		}
+		page.Page = resp.NextPage
+	}
+}
+
+func pageQuery(page github.ListOptions) string {
+	return fmt.Sprintf("per_page=%d&page=%d", page.PerPage, max(page.Page, 1))
+}
+
+// once makes a write that must not happen twice. When its outcome is unknown,
+// done looks for its effect before the write is tried again.
+func (c *Client) once(ctx context.Context, write func() error, done func() (bool, error)) error {
+	for attempt := 0; ; attempt++ {
+		err := write()
+		if err == nil || (attempt == 0 && !uncertain(err)) {
+			return err
+		}
+		// Waiting first lets a write that GitHub is still working on appear.
+		if err := c.transport.sleep(ctx, backoff(attempt)); err != nil {
+			return err
+		}
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		if !uncertain(err) || attempt == maxRetries {
+			return err
+		}
+	}
+}
+
+// uncertain reports whether a request may have been carried out in spite of err.
+func uncertain(err error) bool {
+	var network *url.Error
+	return errors.As(err, &network) || status(err) >= http.StatusInternalServerError
+}
+
+// highest is a number that only grows.
+type highest struct{ atomic.Int64 }
+
+func (h *highest) raise(n int64) {
+	for old := h.Load(); n > old && !h.CompareAndSwap(old, n); {
+		old = h.Load()
+	}
+}
+
+func userOf(u *github.User) User {
+	return User{Login: u.GetLogin(), Bot: u.GetType() == "Bot"}
+}
