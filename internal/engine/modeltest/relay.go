@@ -1,0 +1,139 @@
+package modeltest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+const howToReply = `Answer in %s. Write it in one go: it is read as soon as it exists.
+Plain text alone ends the step. To call tools, follow any text with one or more of:
+
+@shell COMMAND (more lines may follow)
+@read PATH [OFFSET [LIMIT]]
+@write PATH
+the file's lines
+@edit PATH
+the old text
+@with
+the new text
+`
+
+// relay passes requests through the files of a folder.
+type relay struct {
+	dir string
+
+	mu     sync.Mutex
+	last   int
+	number map[string]int // by body, so that a retry waits for the same file
+	first  map[string]int // by prompt: the conversation's first request
+	system map[string]int // by system prompt: the request that shows it
+}
+
+// NewRelay returns a server that writes request N to dir/N.request.md and
+// answers with dir/N.reply.md once that exists. A request that continues a
+// conversation shows only what is new. A reply that cannot be read is renamed
+// to N.error.md, with the reason, and the server goes on waiting.
+func NewRelay(dir string) (*Server, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	old, err := fs.Glob(os.DirFS(dir), "*.request.md")
+	r := &relay{dir: dir, last: len(old), number: map[string]int{}, first: map[string]int{}, system: map[string]int{}}
+	return &Server{answer: r.answer}, err
+}
+
+func (r *relay) file(n int, kind string) string {
+	return filepath.Join(r.dir, fmt.Sprintf("%03d.%s.md", n, kind))
+}
+
+func (r *relay) answer(ctx context.Context, req Request, keepAlive func()) (*reply, fault, error) {
+	n, err := r.publish(req)
+	if err != nil {
+		return nil, fault{}, err
+	}
+	for tick := 1; ; tick++ {
+		select {
+		case <-ctx.Done():
+			return nil, fault{}, ctx.Err()
+		case <-time.After(50 * time.Millisecond):
+		}
+		if tick%200 == 0 {
+			keepAlive()
+		}
+		if reply, err := r.collect(n); reply != nil || err != nil {
+			return reply, fault{}, err
+		}
+	}
+}
+
+func (r *relay) publish(req Request) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := signature(string(req.Body))
+	if n, ok := r.number[key]; ok {
+		if _, err := os.Stat(r.file(n, "reply")); err != nil {
+			return n, nil //nolint:nilerr // not answered yet, so this is a retry
+		}
+	}
+	r.last++
+	r.number[key] = r.last
+	// Renamed into place, so that whoever watches the folder reads it whole.
+	partial := filepath.Join(r.dir, ".partial")
+	if err := os.WriteFile(partial, []byte(r.render(r.last, req)), 0o600); err != nil {
+		return 0, err
+	}
+	return r.last, os.Rename(partial, r.file(r.last, "request"))
+}
+
+func (r *relay) render(n int, req Request) string {
+	var b strings.Builder
+	section := func(title, text string) { fmt.Fprintf(&b, "======== %s\n%s\n", title, text) }
+	replyFile := filepath.Base(r.file(n, "reply"))
+	if req.Turn > 0 {
+		section(fmt.Sprintf("turn %d of the conversation begun in %03d", req.Turn+1, r.first[req.Prompt]), req.Step)
+		for i, text := range req.News {
+			section(fmt.Sprintf("result or message %d", i+1), text)
+		}
+		section("answer in "+replyFile, "")
+		return b.String()
+	}
+	r.first[req.Prompt] = n
+	if shown, ok := r.system[req.System]; ok {
+		section("system prompt and tools", fmt.Sprintf("As in %03d.", shown))
+	} else {
+		r.system[req.System] = n
+		section("system prompt", req.System)
+		section("tools", gjson.GetBytes(req.Body, "tools").Raw)
+	}
+	section("a new conversation", req.Prompt)
+	section("how to answer", fmt.Sprintf(howToReply, replyFile))
+	return b.String()
+}
+
+// collect returns reply n, or nil if there is none to use yet.
+func (r *relay) collect(n int) (*reply, error) {
+	text, err := os.ReadFile(r.file(n, "reply"))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	blocks, err := parseScript("=== *\n" + string(text))
+	if err == nil && len(blocks) == 1 && len(blocks[0].replies) == 1 {
+		return blocks[0].replies[0], nil
+	}
+	if err == nil {
+		err = errors.New("a file holds one reply: no === or @reply lines")
+	}
+	note := fmt.Sprintf("Write the reply again: %v\n\n%s", err, text)
+	return nil, errors.Join(os.Remove(r.file(n, "reply")), os.WriteFile(r.file(n, "error"), []byte(note), 0o600))
+}
