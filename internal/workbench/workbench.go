@@ -21,6 +21,7 @@ type Spec struct {
 	Network  bool     // benches have a network too, not only recipes
 	Env      []string // K=V; $HOME in a value is the bench's home
 	Caches   []string // folders under $HOME that hold package downloads
+	Hidden   []string // host folders that stay unreadable, beside the home folder and the current checkout
 	Services []Service
 	Log      func(string) // may be nil
 }
