@@ -12,6 +12,9 @@ import (
 // ErrBudget means that the cap is reached, and no further call may start.
 var ErrBudget = errors.New("the budget is used up")
 
+// ErrReserve wraps the error of a save that a call had to wait for.
+var ErrReserve = errors.New("reserve budget")
+
 // TurnsPerUSD turns the cap into one on calls that a subscription pays for.
 const TurnsPerUSD = 100
 
@@ -109,7 +112,7 @@ type Quote struct {
 	Subscription bool
 }
 
-// Begin admits one call, or fails with ErrBudget or save's error. The caller
+// Begin admits one call, or fails with ErrBudget or ErrReserve. The caller
 // must call end once, with what the call used, even if the call failed.
 func (a *Account) Begin(ctx context.Context, q Quote) (end func(Usage), err error) {
 	m := a.meter
@@ -121,7 +124,7 @@ func (a *Account) Begin(ctx context.Context, q Quote) (end func(Usage), err erro
 	if !covered {
 		if err := m.reserve(ctx, q); err != nil {
 			end(Usage{})
-			return nil, fmt.Errorf("reserve budget: %w", err)
+			return nil, fmt.Errorf("%w: %w", ErrReserve, err)
 		}
 	}
 	return end, nil

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-//go:generate go run ./gen v0.52.86 prices.txt
+//go:generate go run ./gen v0.52.1 prices.txt
 
 // table is searched as text, so it costs nothing at start-up.
 //

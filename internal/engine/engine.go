@@ -5,6 +5,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 
 	"autopilot/internal/cost"
 	"autopilot/internal/workbench"
@@ -41,6 +42,13 @@ type Request struct {
 	Handoff func(note string)
 }
 
+// Say sends text to Log, if there is one, as one short line.
+func (r Request) Say(text string) {
+	if r.Log != nil {
+		r.Log(Brief(text))
+	}
+}
+
 // Image is a picture that goes with the prompt.
 type Image struct {
 	MediaType string
@@ -61,3 +69,20 @@ type Fault struct {
 }
 
 func (f *Fault) Error() string { return f.Cause + ": " + f.Fix }
+
+// MaxTurns is the most replies that a model gets for one request.
+const MaxTurns = 200
+
+// OutOfTurns is the fault of a model that used them all.
+func OutOfTurns() *Fault {
+	return &Fault{fmt.Sprintf("the model did not finish the step in %d turns", MaxTurns), "split the work, or set a stronger model"}
+}
+
+// Refused is the fault of a model that declined the task, with these words or none.
+func Refused(words string) *Fault {
+	f := &Fault{"the model refused the task", "reword the task, or set another model"}
+	if words = Brief(words); words != "" {
+		f.Cause += " (" + words + ")"
+	}
+	return f
+}
