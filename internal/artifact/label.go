@@ -79,11 +79,12 @@ const (
 
 // A label is a line that may open a section.
 type label struct {
-	rank  int
-	name  string // from sectionName
-	known bool
-	title string // the whole line without a heading's marks
-	rest  string // text after the name, on the same line
+	rank   int
+	listed bool   // it starts with a bullet or a number
+	name   string // from sectionName
+	known  bool
+	title  string // the whole line without a heading's marks
+	rest   string // text after the name, on the same line
 }
 
 var (
@@ -112,6 +113,7 @@ func labelOf(l line) (label, bool) {
 	}
 	title := strings.TrimSpace(atxMarks().ReplaceAllString(written, ""))
 	bare := strings.TrimSpace(shortcode().ReplaceAllString(htmlTag().ReplaceAllString(title, ""), ""))
+	bare = strings.TrimSpace(currentMark().ReplaceAllString(bare, ""))
 
 	name, rest, marked := bare, "", l.heading > 0
 	if m := boldLabel().FindStringSubmatch(bare); m != nil {
@@ -126,13 +128,13 @@ func labelOf(l line) (label, bool) {
 			name, rest = m[1], m[2]+" "+rest
 		}
 	}
-	found := label{rank: rank, title: title, rest: strings.TrimSpace(rest)}
+	found := label{rank: rank, listed: written != l.text, title: title, rest: strings.TrimSpace(rest)}
 	found.name, found.known = sectionName(name)
 
 	switch {
 	case l.heading > 0:
 		return found, true
-	case rank == bulletRank || written != l.text && !isSpecSection(found.name):
+	case rank == bulletRank || found.listed && !isSpecSection(found.name):
 		return found, isSpecSection(found.name) && (marked || name != bare)
 	case marked:
 		return found, true

@@ -12,12 +12,22 @@ import (
 const reviewForm = "answer with the line CLEAN alone, or for each finding with a line " +
 	"`FINDING: severity | confidence | file:start-end`, such as `FINDING: high | 0.9 | auth.go:12-14`, and its text below"
 
+const (
+	decoration = `[^\pL~]*` // but not ~~struck out~~
+	verdict    = `(?i:verdict|result|review|answer|status|conclusion|overall|assessment)`
+)
+
 var (
 	// In capitals the word may follow a preamble; in any case it may start a line.
 	findingStart = pattern("(?:\\bFINDING|^[^\\pL]*(?i:finding))[\\s#*_`]*\\d*[\\s*_`]*[:：|](.*)$")
-	findingTrace = pattern(`\bFINDING\b|(?i:\b(?:critical|high|medium|low)\W*\|\W*\d)`)
-	cleanLine    = pattern(`^(?:(?i:[^\pL~]*(?:(?:verdict|result|review|answer|status)[^\pL]+)?clean)[^\pL?]*|(?:[^\pL~]*|.*[.:!—][^\pL~]*)CLEAN(?:[^\pL?]*|[*_]*\s*[.!:,(—–-][\s*_]*\pL.*))$`)
-	notClean     = pattern(`\b(?i:not|never|isn['’]t|cannot|can['’]t)\W+(?:\w+\W+){0,3}CLEAN|(?i:\b(?:not|isn['’]t)[\W_]+clean[\W_]*$)|` +
+	// What is left of a finding that lost its colon or its first word.
+	findingTrace = pattern(`^[^\pL]*FINDING\b|(?i:\b(?:critical|high|medium|low)\W*\|\W*\d)`)
+
+	// The word in any case on a line of its own, or in capitals as a sentence of its own.
+	cleanLine     = pattern(`^` + decoration + `(?:` + verdict + `[^\pL~]+)?(?i:clean)[^\pL?]*$`)
+	cleanSentence = pattern(`^(?:.*[.!—]|.*` + verdict + `[^:]*:)?` + decoration + `CLEAN(?:[^\pL?]*|[*_]*\s*[.!:,(—–-][\s*_]*\pL.*)$`)
+
+	notClean = pattern(`\bFINDING\b|(?:\b|_)(?i:not|never|isn['’]t|cannot|can['’]t)[\W_]+(?:\w+\W+){0,3}CLEAN|(?i:\b(?:not|isn['’]t)[\W_]+clean[\W_]*$)|` +
 		`CLEAN.*\b(?i:but|except|however|unless|if|once|apart|although|false)\b|CLEAN\W+(?i:no)\W*$|CLEAN-\w`)
 )
 
@@ -29,6 +39,9 @@ func ParseReview(answer string) ([]Finding, error) {
 	var starts []int
 	for i, l := range lines {
 		m := findingStart().FindStringSubmatch(l.text)
+		if m == nil && l.prose && findingTrace().MatchString(l.text) {
+			return nil, fmt.Errorf("line %d looks like a finding but does not start with `FINDING:`: %s", i+1, reviewForm)
+		}
 		if m == nil {
 			continue
 		}
@@ -59,9 +72,9 @@ func isClean(lines []line) bool {
 	return slices.ContainsFunc(lines, saysClean) && !slices.ContainsFunc(lines, doubt)
 }
 
-func saysClean(l line) bool { return l.prose && cleanLine().MatchString(l.text) }
-
-var bareFence = pattern("^\\s*(?:```+|~~~+)\\s*$")
+func saysClean(l line) bool {
+	return l.prose && !isOpenBox(l) && (cleanLine().MatchString(l.text) || cleanSentence().MatchString(l.text))
+}
 
 // findingText returns the lines under a finding, without the fence that the
 // finding itself was in, a closing rule or a stray verdict.
@@ -69,11 +82,7 @@ func findingText(head line, body []line) string {
 	if head.literal {
 		body = slices.DeleteFunc(slices.Clone(body), func(l line) bool { return !l.literal && fenceLine().MatchString(l.text) })
 	}
-	for len(body) > 0 {
-		last := body[len(body)-1]
-		if hasWord(last.text) && key(last.text) != "clean" || last.literal || bareFence().MatchString(last.text) {
-			break
-		}
+	if body = trimRules(body); len(body) > 0 && cleanLine().MatchString(body[len(body)-1].text) {
 		body = body[:len(body)-1]
 	}
 	return join(body)

@@ -20,6 +20,14 @@ func sections(lines []line) []section {
 			all = append(all, section{label: found, start: i, end: len(lines)})
 		}
 	}
+	// "2. Goal: ..." opens a section only in a text that is laid out that way.
+	if slices.ContainsFunc(all, func(s section) bool { return isSpecSection(s.name) && !s.listed }) {
+		for i := range all {
+			if all[i].listed {
+				all[i].rank = bulletRank
+			}
+		}
+	}
 	for i := range all {
 		s := &all[i]
 		grouped := false // its text is under bold sub-headings
@@ -109,7 +117,21 @@ func find(all []section, name string) []section {
 func Section(text, name string) string {
 	var bodies []string
 	for _, s := range find(sections(parse(text)), name) {
-		bodies = append(bodies, join(s.body))
+		bodies = append(bodies, join(trimRules(s.body)))
 	}
 	return strings.Join(bodies, "\n\n")
+}
+
+var ruleOrBlank = pattern(`^[\s*_=-]*$`)
+
+// trimRules drops a heading's underline and the rule before the next section.
+func trimRules(body []line) []line {
+	spare := func(l line) bool { return !l.literal && ruleOrBlank().MatchString(l.text) }
+	for len(body) > 0 && spare(body[0]) {
+		body = body[1:]
+	}
+	for len(body) > 0 && spare(body[len(body)-1]) {
+		body = body[:len(body)-1]
+	}
+	return body
 }

@@ -79,8 +79,8 @@ func TickTasks(file string, tasks []Task) string {
 				continue
 			}
 			for _, l := range there.lines {
-				if b, _ := bulletOf(l); left[i].Done && isOpenBox(l) {
-					raw[l.number] = strings.Replace(raw[l.number], b.box, tickedBox(b.box), 1)
+				if left[i].Done && isOpenBox(l) {
+					raw[l.number] = tick(raw[l.number], l)
 				}
 			}
 			left = slices.Delete(left, i, i+1)
@@ -89,11 +89,15 @@ func TickTasks(file string, tasks []Task) string {
 	})
 }
 
-func tickedBox(box string) string {
-	if box == "☐" {
-		return "☑"
+// tick returns raw, which is l as written, with its checkbox ticked.
+func tick(raw string, l line) string {
+	b, _ := bulletOf(l)
+	ticked := "[x]"
+	if b.box == "☐" {
+		ticked = "☑"
 	}
-	return "[x]"
+	shown := max(strings.LastIndex(raw, l.text), 0) // past a comment that comes first
+	return raw[:shown] + strings.Replace(raw[shown:], b.box, ticked, 1)
 }
 
 func sectionMark(edge, slug string) string {
@@ -124,7 +128,7 @@ func ourSection(lines []line, slug string) (start, end int, found bool) {
 	return start, end, true
 }
 
-var currentMark = pattern("(?:←|<-+|⬅\ufe0f?)" + space + "*(?:현재|current)[^`]*$")
+var currentMark = pattern("(?:←|<-+|⬅\ufe0f?)" + space + "*(?i:현재|current)[^`]*$")
 
 // currentPart returns the section that is marked as current, or else all lines.
 // A mark on a heading counts before one in the text under a heading.
@@ -172,5 +176,9 @@ func lineEnd(raw []string) string {
 		return "\n"
 	}
 	last := raw[len(raw)-2]
-	return last[len(strings.TrimRight(last, "\r\n")):]
+	eol := last[len(strings.TrimRight(last, "\r\n")):]
+	if eol == "\r" && strings.Contains(strings.Join(raw, ""), "\n") {
+		return "\r\n" // a lone CR could join an LF that follows it
+	}
+	return eol
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -45,14 +47,17 @@ func misplaced(f Field) error {
 // a file with nothing but comments.
 func parseFile(data []byte) (*yaml.Node, error) {
 	var found *yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(plainText(data)))
+	data = plainText(data)
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		doc := new(yaml.Node)
 		switch err := decoder.Decode(doc); {
 		case errors.Is(err, io.EOF):
 			return found, nil
 		case err != nil:
-			return nil, fmt.Errorf("%w: indent with spaces, and quote a value that holds \": \" or starts with a symbol such as *", err)
+			// An unknown anchor is the one error that quotes the file, which may hold keys.
+			cause := regexp.MustCompile(`anchor '.*'`).ReplaceAllString(err.Error(), "anchor")
+			return nil, fmt.Errorf(`%s: indent with spaces, and quote a value that holds ": " or starts with a symbol such as *`, cause)
 		case empty(doc.Content[0]):
 		case found != nil:
 			return nil, at(doc, errors.New("a second YAML document starts here: remove the --- line"))
@@ -60,6 +65,20 @@ func parseFile(data []byte) (*yaml.Node, error) {
 			return nil, at(doc.Content[0], errors.New(`expected "key: value" lines, with a space after the colon`))
 		default:
 			found = doc
+			keepBangs(doc.Content[0], strings.Split(string(data), "\n"))
+		}
+	}
+}
+
+// keepBangs gives a value such as `! grep TODO` the tag that the parser drops
+// without a trace, so that it is refused and not run with the opposite meaning.
+func keepBangs(root *yaml.Node, source []string) {
+	for _, n := range root.Content {
+		if n.Line > len(source) {
+			continue
+		}
+		if line := []rune(source[n.Line-1]); strings.HasPrefix(string(line[min(n.Column-1, len(line)):]), "! ") {
+			n.Tag = "!"
 		}
 	}
 }

@@ -49,7 +49,7 @@ func (s Settings) OAuth() bool {
 // chooseProvider fills Provider and APIKey. It leaves either empty rather than
 // send a key to a service that it was not meant for.
 func (s *Settings) chooseProvider() error {
-	named := s.Provider != ""
+	named, given := s.Provider != "", keyProvider(s.APIKey)
 	s.Provider = cmp.Or(s.Provider, s.guessProvider())
 	if _, own := hostProvider(s.BaseURL); s.APIKey == "" && (s.BaseURL == "" || named || own == s.Provider) {
 		s.APIKey = s.ambientKey()
@@ -61,8 +61,8 @@ func (s *Settings) chooseProvider() error {
 		return errors.New("provider is openai-compatible, but base_url is empty: set it to the server's address, such as http://localhost:11434/v1")
 	case s.OAuth() && s.Engine != "claude":
 		return errors.New("the key is a Claude subscription's token, which only Claude Code may use: set engine to claude, or give an API key")
-	case s.BaseURL == "" && keyProvider(s.APIKey) == Anthropic && s.Provider != Anthropic:
-		return fmt.Errorf("api_key is an Anthropic key, but provider is %s: change one of them", s.Provider)
+	case s.BaseURL == "" && given != "" && given != s.Provider:
+		return fmt.Errorf("api_key has the shape of a key for %s, but it would be sent to %s: change api_key, provider or engine, or set base_url", given, s.Provider)
 	}
 	return nil
 }

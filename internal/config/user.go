@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -97,7 +98,13 @@ func put(root *yaml.Node, key, value string) error {
 			continue
 		}
 		if empty(n) {
+			above := root.Content[i].HeadComment
 			root.Content = slices.Delete(root.Content, i, i+2)
+			heir := root
+			if i < len(root.Content) {
+				heir = root.Content[i]
+			}
+			heir.HeadComment = strings.TrimSpace(above + "\n" + heir.HeadComment)
 			return nil
 		}
 		was := root.Content[i+1]

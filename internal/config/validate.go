@@ -38,13 +38,13 @@ func validate(f Field, value any) (any, error) {
 	case []string:
 		if f.Name == "pass_env" {
 			names := strings.Fields(strings.Join(v, " "))
-			return names, validNames(names)
+			return names, validNames(f, names)
 		}
 	case map[string]string:
 		if f.Name == "models" {
 			return validModels(v)
 		}
-		return v, validNames(slices.Sorted(maps.Keys(v)))
+		return v, validNames(f, slices.Sorted(maps.Keys(v)))
 	}
 	return value, nil
 }
@@ -89,10 +89,14 @@ func validURL(value string) error {
 	return nil
 }
 
-func validNames(names []string) error {
+func validNames(f Field, names []string) error {
 	valid := regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 	for _, name := range names {
-		if !valid.MatchString(name) {
+		switch {
+		case valid.MatchString(name):
+		case f.Secret:
+			return errors.New("a variable's name is not valid: write NAME=value, with letters, digits and _ in NAME")
+		default:
 			return fmt.Errorf("%s is not a variable's name: use letters, digits and _", show(name))
 		}
 	}
