@@ -1,0 +1,125 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Repo is a person's own repository. It is used only through their git, with their configuration.
+type Repo struct {
+	Root      string // the top of the work tree
+	GitDir    string // this work tree's git folder
+	CommonDir string // the git folder that linked worktrees share
+
+	mu sync.Mutex // held while writing
+}
+
+// FindRepo finds the repository whose work tree holds dir.
+func FindRepo(ctx context.Context, dir string) (*Repo, error) {
+	git := personalGit(dir)
+	out, err := git.text(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir")
+	if errors.As(err, new(*exitError)) {
+		return nil, fmt.Errorf("find repository: %w; run this inside a git work tree", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("find repository: %w", err)
+	}
+	common, err := commonDir(ctx, git)
+	if err != nil {
+		return nil, fmt.Errorf("find repository: %w", err)
+	}
+	root, gitDir, _ := strings.Cut(out, "\n")
+	return &Repo{Root: filepath.Clean(root), GitDir: filepath.Clean(gitDir), CommonDir: common}, nil
+}
+
+func (r *Repo) git() cli { return personalGit(r.Root) }
+
+// Head returns the current commit and branch. The branch is "" when HEAD is detached.
+func (r *Repo) Head(ctx context.Context) (commit, branch string, err error) {
+	commit, err = r.git().text(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
+	if saidNo(err) {
+		return "", "", errors.New("the current branch has no commit yet; make a first commit")
+	}
+	if err != nil {
+		return "", "", err
+	}
+	branch, err = r.git().text(ctx, "branch", "--show-current")
+	return commit, branch, err
+}
+
+// Subjects returns the subjects of the last n commits that are not merges, newest first.
+func (r *Repo) Subjects(ctx context.Context, n int) ([]string, error) {
+	out, err := r.git().run(ctx, nil, "log", "-z", "--no-merges", "--no-show-signature", "--encoding=UTF-8",
+		"--format=%s", "--max-count="+strconv.Itoa(n), "HEAD", "--")
+	return splitNUL(out), err
+}
+
+// RemoteURL returns the URL of origin or, without one, of the first remote.
+func (r *Repo) RemoteURL(ctx context.Context) (string, error) {
+	out, err := r.git().text(ctx, "remote")
+	if err != nil {
+		return "", err
+	}
+	remotes := strings.Fields(out)
+	if len(remotes) == 0 {
+		return "", errors.New("the repository has no remote; add one with `git remote add origin URL`")
+	}
+	return r.git().text(ctx, "remote", "get-url", "--", remotes[max(0, slices.Index(remotes, "origin"))])
+}
+
+// Tracked reports whether the index holds the path, given from Root, or anything beneath it.
+func (r *Repo) Tracked(ctx context.Context, path string) (bool, error) {
+	out, err := r.git().run(ctx, nil, "ls-files", "-z", "--", ":(literal)"+path)
+	return len(out) > 0, err
+}
+
+// Exclude lists literal paths, given from Root, in info/exclude, each once.
+func (r *Repo) Exclude(paths ...string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	name := filepath.Join(r.CommonDir, "info", "exclude")
+	data, err := readOptional(name)
+	if err != nil {
+		return fmt.Errorf("exclude paths: %w", err)
+	}
+	lines := strings.Split(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n")
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
+	added := ""
+	for _, path := range paths {
+		if !filepath.IsLocal(path) || strings.ContainsAny(path, "\r\n") {
+			return fmt.Errorf("exclude %q: not a one-line path inside the repository", path)
+		}
+		if line := "/" + escape.Replace(filepath.ToSlash(path)); !slices.Contains(lines, line) {
+			lines, added = append(lines, line), added+line+"\n"
+		}
+	}
+	if added == "" {
+		return nil
+	}
+	if len(data) > 0 && data[len(data)-1] != '\n' {
+		added = "\n" + added
+	}
+	if err := appendFile(name, added); err != nil {
+		return fmt.Errorf("exclude paths: %w", err)
+	}
+	return nil
+}
+
+func appendFile(name, text string) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
