@@ -1,0 +1,85 @@
+package forgetest
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+func (s *Server) ciRoutes() []route {
+	return []route{
+		{"GET /commits/{rev}/check-runs", "checks=read", s.listCheckRuns},
+		{"GET /commits/{rev}/status", "statuses=read", s.getStatus},
+		{"GET /actions/runs", "actions=read", s.listRuns},
+		{"GET /actions/runs/{id}/attempts/{n}", "actions=read", s.getAttempt},
+		{"GET /actions/jobs/{id}/logs", "actions=read", s.getJobLog},
+		{"POST /actions/workflows/{file}/dispatches", "actions=write", s.postDispatch},
+	}
+}
+
+func (s *Server) listCheckRuns(c *call) (*reply, error) {
+	head, err := s.resolve(c.PathValue("rev"))
+	if err != nil {
+		return nil, refuse(http.StatusUnprocessableEntity, "%v", err)
+	}
+	checks := slices.DeleteFunc(s.checksOn(head), func(c check) bool { return c.Source == Status })
+	return pageIn(s, c, checks, s.checkRunJSON, func(list []obj) any { return obj{"total_count": len(checks), "check_runs": list} })
+}
+
+func (s *Server) getStatus(c *call) (*reply, error) {
+	head, err := s.resolve(c.PathValue("rev"))
+	if err != nil {
+		return nil, err
+	}
+	statuses := slices.DeleteFunc(s.checksOn(head), func(c check) bool { return c.Source != Status })
+	state := pick(len(statuses) == 0, "pending", "success")
+	for _, status := range statuses {
+		if status.State != Passed && state != "failure" {
+			state = status.statusState()
+		}
+	}
+	return pageIn(s, c, statuses, s.statusJSON, func(list []obj) any {
+		return links(s.api("/commits/%s/status", head), "commit", obj{
+			"state": state, "sha": head, "total_count": len(statuses), "statuses": list, "repository": s.minimalRepositoryJSON(s.owner),
+		})
+	})
+}
+
+func (s *Server) listRuns(c *call) (*reply, error) {
+	head := c.query("head_sha")
+	runs := copies(s.runs, func(r *Run) bool { return head == "" || r.Head == head })
+	slices.Reverse(runs)
+	return pageIn(s, c, runs, func(r *Run) obj { return s.runJSON(r, len(r.Attempts)) },
+		func(list []obj) any { return obj{"total_count": len(runs), "workflow_runs": list} })
+}
+
+func (s *Server) getAttempt(c *call) (*reply, error) {
+	run, err := s.run(c.id("id"))
+	if err != nil || c.number() < 1 || c.number() > len(run.Attempts) {
+		return nil, errNotFound
+	}
+	return ok(s.runJSON(run, c.number()))
+}
+
+func (s *Server) getJobLog(c *call) (*reply, error) {
+	for _, job := range s.checks {
+		if job.id == c.id("id") && job.run != nil && job.State != Pending {
+			name := fmt.Sprint("log-", job.id)
+			s.uploads[name] = job.jobLog()
+			return redirect(s.storageURL + "/" + name), nil
+		}
+	}
+	return nil, errNotFound
+}
+
+func (s *Server) postDispatch(c *call) (*reply, error) {
+	var in struct {
+		Ref    string
+		Inputs map[string]string
+	}
+	if err := c.decode(&in); err != nil {
+		return nil, err
+	}
+	return newReply(http.StatusNoContent), s.dispatch(c.by, c.PathValue("file"), strings.TrimPrefix(in.Ref, "refs/heads/"), in.Inputs)
+}
