@@ -2,6 +2,8 @@
 // their output and a change's diff into evidence.
 package check
 
+import "io/fs"
+
 // Project says how a repository is set up and tested.
 type Project struct {
 	Name   string // such as "Go 1.24"; "" if unknown
@@ -11,26 +13,34 @@ type Project struct {
 
 	Env    []string // K=V, where $HOME in a value is the bench's home
 	Caches []string // folders under $HOME that hold package downloads
+
+	base  fs.FS
+	fetch fetcher // nil if the project has no known package manager
 }
 
 // Fetch says how to download and lock the dependencies that a change asks for.
 type Fetch struct {
 	Script       string   // runs with a network, in the set-up base plus Inputs
 	Inputs       []string // changed paths that the script may see, laid over the base
-	Outputs      []string // manifests and lockfiles to commit
+	Outputs      []string // manifests and lockfiles to commit; each exists once Script has succeeded
 	Dependencies []string // added or changed
 	Unsafe       string   // why a person must agree first; "" if no code that the change chose can run
 }
 
 // Run is the result of running a check.
 type Run struct {
-	Command    string   `json:"command"`
-	Exit       int      `json:"exit"`
-	TimedOut   bool     `json:"timed_out,omitempty"`
-	Seconds    float64  `json:"seconds"`
-	Output     string   `json:"output,omitempty"`
-	Passed     int      `json:"passed,omitempty"`
-	Failed     []string `json:"failed,omitempty"`
+	Command  string  `json:"command"`
+	Exit     int     `json:"exit"`
+	TimedOut bool    `json:"timed_out,omitempty"`
+	Seconds  float64 `json:"seconds"`
+	Output   string  `json:"output,omitempty"` // head and tail, 8 KB at most
+
+	Ran     int      `json:"ran,omitempty"` // tests that passed or failed; 0 if the runner does not say
+	Passed  int      `json:"passed,omitempty"`
+	Failed  []string `json:"failed,omitempty"`  // names, sorted, 100 at most
+	Unnamed int      `json:"unnamed,omitempty"` // failures beyond those in Failed
+	Broken  []string `json:"broken,omitempty"`  // packages or files that did not compile, load or finish
+
 	Flaky      bool     `json:"flaky,omitempty"`
 	FlakyTests []string `json:"flaky_tests,omitempty"`
 }

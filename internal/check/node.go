@@ -1,0 +1,153 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"autopilot/gitops"
+)
+
+const usualNode = 24
+
+// ownTools puts the package manager that setup installed first on PATH.
+const ownTools = `PATH="$HOME/.local/bin:$PATH"`
+
+// A nodeManager is one of Node's package managers.
+type nodeManager struct {
+	name     string
+	release  string // the npm package that holds it; "" if it comes with Node
+	lockfile string
+	frozen   string // installs what the lockfile says
+	loose    string // installs when the project keeps no lockfile
+	add      string // updates the lockfile and installs, running no script
+	env      []string
+	caches   []string
+	unsafe   string
+}
+
+func nodeManagerOf(base fs.FS, manifest table) nodeManager {
+	name, version, _ := strings.Cut(lookup[string](manifest, "packageManager"), "@")
+	version = capture(`^(\d[\w.-]*)`, version)
+	berry := number(capture(`__metadata:\s+version: (\d+)`, read(base, "yarn.lock")))
+	switch {
+	case name == "pnpm", name == "" && exists(base, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
+		byLockfile := map[string]string{"5": "7", "6": "8"}[capture(`lockfileVersion: ['"]?(\d+)`, read(base, "pnpm-lock.yaml"))]
+		// pnpm reinstalls everything when its store moves, and a relative one never does.
+		const install = "pnpm install --store-dir node_modules/.pnpm-store"
+		return nodeManager{
+			name: "pnpm", release: "pnpm@" + cmp.Or(version, byLockfile, "10"), lockfile: "pnpm-lock.yaml",
+			frozen: install + " --frozen-lockfile", loose: install + " --no-frozen-lockfile",
+			add: install + " --no-frozen-lockfile --ignore-scripts",
+			env: []string{"pnpm_config_verify_deps_before_run=false"},
+		}
+	case name == "yarn" && version != "" && !strings.HasPrefix(version, "1."), name == "" && berry > 0:
+		if version == "" && berry < 8 {
+			version = "3"
+		}
+		return nodeManager{
+			name: "yarn", release: "@yarnpkg/cli-dist@" + cmp.Or(version, "4"), lockfile: "yarn.lock",
+			frozen: "yarn install --immutable", loose: "yarn install --no-immutable",
+			add: "YARN_ENABLE_SCRIPTS=false yarn install --no-immutable --mode=skip-build",
+			// Plug'n'Play finds packages by a relative path, so they must be in the tree.
+			env:    []string{"YARN_ENABLE_GLOBAL_CACHE=false", "YARN_ENABLE_TELEMETRY=false", "YARN_GLOBAL_FOLDER=$HOME/.yarn/berry"},
+			caches: []string{".yarn/berry/cache"},
+			unsafe: "Yarn 2 and later build a package's git dependencies even with scripts off",
+		}
+	case name == "yarn", name == "" && exists(base, "yarn.lock"):
+		// The cache is named here alone, because Yarn wants a writable one even to run a script.
+		const install = `yarn install --non-interactive --cache-folder "$HOME/.cache/yarn-packages"`
+		return nodeManager{
+			name: "yarn", release: "yarn@" + cmp.Or(version, "1"), lockfile: "yarn.lock",
+			frozen: install + " --frozen-lockfile", loose: install, add: install + " --ignore-scripts",
+			caches: []string{".cache/yarn-packages"},
+		}
+	}
+	return nodeManager{
+		name: "npm", lockfile: cmp.Or(append(existing(base, "npm-shrinkwrap.json"), "package-lock.json")...),
+		frozen: "npm ci", loose: "npm install --no-package-lock", add: "npm install --ignore-scripts",
+		caches: []string{".npm/_cacache"},
+	}
+}
+
+func detectNode(base fs.FS) Project {
+	manifest, _ := decode("package.json", read(base, "package.json"))
+	m := nodeManagerOf(base, manifest)
+	wanted := cmp.Or(pinned(base, "nodejs", ".nvmrc", ".node-version"), lookup[string](manifest, "volta", "node"), lookup[string](manifest, "engines", "node"))
+	major := pickRelease(wanted, "", usualNode)
+	p := Project{
+		Name:   fmt.Sprintf("Node %d (%s)", major, m.name),
+		Image:  fmt.Sprintf("node:%d", major),
+		Env:    append([]string{"CI=true", "npm_config_audit=false", "npm_config_fund=false", "npm_config_update_notifier=false"}, m.env...),
+		Caches: m.caches,
+		fetch:  func(f *Fetch, changes []gitops.Change) { m.fetch(f, base, manifest, changes) },
+	}
+	install := m.loose
+	if exists(base, m.lockfile) {
+		install = m.frozen
+	}
+	p.Setup = install
+	if m.release != "" {
+		p.Setup = script(`npm install --global --prefix "$HOME/.local" `+m.release, "export "+ownTools, install)
+	}
+	if test := lookup[string](manifest, "scripts", "test"); strings.TrimSpace(test) != "" && !strings.Contains(test, "no test specified") {
+		p.Verify = m.name + " test"
+		if m.release != "" {
+			p.Verify = ownTools + " " + p.Verify
+		}
+	}
+	return p
+}
+
+// noNodeScripts closes the way round --ignore-scripts: a package from the
+// registry may depend on a git repository, whose prepare script then runs.
+const noNodeScripts = `nogit=$(mktemp -d)
+ln -s /usr/bin/false "$nogit/git"
+export PATH="$nogit:$PATH" npm_config_ignore_scripts=true npm_config_script_shell=/usr/bin/true`
+
+const (
+	packageName = `(?:@[\w.-]+/)?\w[\w.-]*`
+	// A range or tag, perhaps of an alias, a workspace or a catalog.
+	registrySpec = `^(?:npm:` + packageName + `(?:@|$)|workspace:|catalog:)?(?:[\w*^~<>=][\w .*^~<>=|+-]*)?$`
+	archiveName  = `(?i)\.(tgz|tar|gz|bz2|xz|zip|whl|tbz|txz|tlz|lz|lzma)\s*($|[\[;])`
+)
+
+func (m nodeManager) fetch(f *Fetch, base fs.FS, root table, changes []gitops.Change) {
+	workspaces := root["workspaces"] != nil || exists(base, "pnpm-workspace.yaml")
+	for _, c := range changes {
+		if c.Path != "package.json" && (!workspaces || path.Base(c.Path) != "package.json") {
+			continue
+		}
+		edits, ok := manifestEdits(c)
+		if !ok {
+			continue
+		}
+		f.Inputs = append(f.Inputs, c.Path)
+		for _, e := range edits {
+			switch section := e.keys[0]; {
+			case isNodeDependency(e):
+				name := e.keys[len(e.keys)-1]
+				spec, isText := e.after.(string)
+				f.depend(name, spec, e.after == nil)
+				if e.after != nil && (!isText || !matches(registrySpec, spec) || matches(archiveName, spec) || !matches(`^`+packageName+`$`, name)) {
+					f.unsafe(notFromRegistry, c.Path, name)
+				}
+			case slices.Contains([]string{"packageManager", "devEngines", "volta", "workspaces", "pnpm", "dependenciesMeta", "installConfig", "overrides", "resolutions"}, section),
+				section == "engines" && e.key() != "engines.node":
+				f.unsafe("%s changes %s, which steers the package manager", c.Path, e.key())
+			}
+		}
+	}
+	if m.unsafe != "" {
+		f.unsafe("%s", m.unsafe)
+	}
+	f.Outputs = existing(base, m.lockfile)
+	f.Script = script("export "+ownTools, noNodeScripts, m.add)
+}
+
+func isNodeDependency(e edit) bool {
+	return len(e.keys) > 1 && matches(`^(dependencies|(dev|optional|peer)Dependencies|overrides|resolutions)$`, e.keys[0])
+}
