@@ -71,7 +71,10 @@ func walk(source []byte, visit func(n ast.Node, quoted bool)) {
 
 var (
 	frontMatter = pattern(`(?s)^(?:---[ \t]*\n(?:#[^\n]*\n)*[\w-]+:.*?\n(?:---|\.\.\.)|\+\+\+\n.*?\n\+\+\+)[ \t]*(?:\n|$)`)
-	htmlComment = pattern(`(?s)<!--(?:-?>|.*?(?:-->|$))`)
+	colourCode  = pattern(`\x1b\[[\d;]*m`) // from text saved out of a terminal
+	// A heading with no space, or a no-break one, after its marks. "#12" and "#tag" are not.
+	looseHeading = pattern(`^(?:(#{1,6})\p{Zs}+|(#{2,6}))\pL`)
+	htmlComment  = pattern(`(?s)<!--(?:-?>|.*?(?:-->|$))`)
 )
 
 // A marker records on the lines what the parser found at offsets of source.
@@ -84,7 +87,7 @@ type marker struct {
 
 // parse returns the lines of markdown, which may have any line ends.
 func parse(markdown string) []line {
-	markdown = Clean(markdown)
+	markdown = colourCode().ReplaceAllString(Clean(markdown), "")
 	m := marker{source: []byte(markdown), hidden: make([]bool, len(markdown))}
 	offset := 0
 	for i, raw := range strings.Split(markdown, "\n") {
@@ -107,6 +110,9 @@ func parse(markdown string) []line {
 			}
 		}
 		l.text = string(shown)
+		if marks := looseHeading().FindStringSubmatch(l.text); marks != nil && l.prose && !l.inSpan {
+			l.heading, l.joined = len(marks[1]+marks[2]), false
+		}
 	}
 	return m.lines
 }

@@ -110,6 +110,8 @@ func TestTitle(t *testing.T) {
 		"Fix\tthe \x1b typo\nin the README":               "Fix the typo",
 		"´´´\npanic: nil\n´´´":                            "panic: nil",
 		strings.Repeat("word ", 50):                       strings.Repeat("word ", 13) + "word…",
+		"#12 first\n#\u00a0Sort":                          "Sort",
+		"\x1b[32m# Sort\x1b[0m":                           "Sort",
 		"\n---\n":                                         "",
 	} {
 		equal(t, text, Title(md(text)), md(want))

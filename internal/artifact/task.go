@@ -142,16 +142,27 @@ func cutAtParenthesis(text string) (body, after string, found bool) {
 
 var fileNote = pattern("`[^`]*`|\\s+\\([^()`]*\\)")
 
-// add records one group, and reports false if its body is only prose.
+// add records a group that may hold the other, as in (files: a.go; after: 1).
+// It changes nothing and reports false if some of the body is only prose.
 func (t *Task) add(name, body string) bool {
+	next, start := *t, 0
 	for _, m := range secondGroup().FindAllStringSubmatchIndex(body, -1) {
-		if both := *t; m[2] >= 0 && both.add(name, body[:m[0]]) && both.add(body[m[2]:m[3]], body[m[1]:]) {
-			*t = both
-			return true
-		} else if m[2] >= 0 {
+		if m[2] < 0 {
+			continue // a name in backticks
+		}
+		if !next.addValues(name, body[start:m[0]]) {
 			return false
 		}
+		name, start = body[m[2]:m[3]], m[1]
 	}
+	if !next.addValues(name, body[start:]) {
+		return false
+	}
+	*t = next
+	return true
+}
+
+func (t *Task) addValues(name, body string) bool {
 	if name = strings.ToLower(name); name != "after" && name != "depends on" {
 		// In "a.go (new)", the note is not part of the name.
 		t.Files = append(t.Files, names(fileNote().ReplaceAllStringFunc(body, func(m string) string {

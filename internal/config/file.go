@@ -54,6 +54,8 @@ func parseFile(data []byte) (*yaml.Node, error) {
 		switch err := decoder.Decode(doc); {
 		case errors.Is(err, io.EOF):
 			return found, nil
+		case err != nil && bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")):
+			return nil, errors.New("the file is in a Markdown code fence: remove the ``` lines")
 		case err != nil:
 			// An unknown anchor is the one error that quotes the file, which may hold keys.
 			cause := regexp.MustCompile(`anchor '.*'`).ReplaceAllString(err.Error(), "anchor")
@@ -83,11 +85,12 @@ func keepBangs(root *yaml.Node, source []string) {
 	}
 }
 
-// plainText drops a byte order mark and Windows line ends.
+// plainText drops a byte order mark, Windows line ends and the no-break spaces
+// of text that was copied from a web page.
 func plainText(data []byte) []byte {
 	// Neither decoder fails: the YAML parser reports bytes that are not text.
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	return []byte(strings.NewReplacer("\r\n", "\n", "\u00a0", " ").Replace(string(data)))
 }
 
 // lineError marks an error with the line that caused it.

@@ -101,7 +101,7 @@ func TestFileAsEditorsSaveIt(t *testing.T) {
 	crlf := strings.ReplaceAll(file, "\n", "\r\n")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	typed := "---\nVerify: \"go vet\\ngo test\"\nMAX-COST: $2.00\nmerge_method: Rebase # why\n---\n"
-	for _, saved := range []string{file, "\ufeff" + crlf, utf16, typed} {
+	for _, saved := range []string{file, "\ufeff" + crlf, utf16, typed, strings.ReplaceAll(file, " ", "\u00a0")} {
 		s := given{repo: saved}.must(t)
 		equal(t, saved, []any{s.Verify, s.MaxCost, s.MergeMethod}, []any{"go vet\ngo test", 2.0, "rebase"})
 	}
@@ -118,6 +118,7 @@ func TestFileErrors(t *testing.T) {
 		"label: a\nLabel: b":                   "line 2: label is set twice",
 		"label: a\n---\nlabel: b":              "line 2: a second YAML document",
 		"label: a\n\tverify: b":                "line 2",
+		"```yaml\nlabel: a\n```":               "code fence",
 		"max_cost=1":                           `line 1: expected "key: value"`,
 		"verify: [a, b]":                       "verify: expected one value",
 		"verify: ! grep TODO":                  "leading !",
