@@ -20,7 +20,7 @@ type readLink func(name string) string
 func linksAfter(base fs.FS, changes []gitops.Change) readLink {
 	targets := map[string]string{}
 	for _, c := range changes {
-		if c.Mode == modeSymlink {
+		if c.Mode == gitops.ModeSymlink {
 			targets[c.Path] = string(c.New)
 		} else if _, ok := targets[c.Path]; !ok {
 			targets[c.Path] = ""

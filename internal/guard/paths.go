@@ -12,12 +12,6 @@ import (
 	"autopilot/internal/guard/leaks"
 )
 
-// Modes of git tree entries.
-const (
-	modeSymlink   = 0o120000
-	modeSubmodule = 0o160000
-)
-
 // builtinPaths decide what runs with secrets, what runs on a maintainer's
 // machine, who must approve and what these guards accept.
 const builtinPaths = `
@@ -101,10 +95,10 @@ func (p *protectedPaths) judge(changes []gitops.Change) (func(gitops.Change) str
 		if !fs.ValidPath(strings.ToValidUTF8(c.Path, "?")) {
 			return "is not a path inside the repository"
 		}
-		if c.Mode == modeSubmodule || c.OldMode == modeSubmodule {
+		if c.Mode == gitops.ModeSubmodule || c.OldMode == gitops.ModeSubmodule {
 			return "is a submodule, which is protected; undo the change"
 		}
-		name := guarded(c.Path, c.Mode == modeSymlink || c.OldMode == modeSymlink)
+		name := guarded(c.Path, c.Mode == gitops.ModeSymlink || c.OldMode == gitops.ModeSymlink)
 		if name == c.Path {
 			return "is a protected path; undo the change"
 		}
