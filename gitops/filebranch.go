@@ -123,6 +123,8 @@ func (s *Store) downloadTip(ctx context.Context, session transport.UploadPackSes
 	if err := request.Capabilities.Set(capability.Shallow); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, 5*requestTimeout)
+	defer cancel()
 	pack, err := session.UploadPack(ctx, request)
 	if err != nil {
 		return err

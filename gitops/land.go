@@ -84,7 +84,9 @@ type landing struct {
 }
 
 func (r *Repo) newLanding(ctx context.Context, s *Store, parent, tree string) (l *landing, err error) {
-	l = &landing{repo: r, store: s, git: r.git(), parent: parent, temp: filepath.Join(r.GitDir, "autopilot-landing.tmp")}
+	// With a sparse index, `git reset` can crash on a file that became a folder.
+	git := r.git().withConfig("index.sparse=false")
+	l = &landing{repo: r, store: s, git: git, parent: parent, temp: filepath.Join(r.GitDir, "autopilot-landing.tmp")}
 	if l.base, l.tree, err = s.wholeTrees(ctx, parent, tree); err != nil {
 		return nil, err
 	}

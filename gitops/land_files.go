@@ -35,7 +35,7 @@ func (l *landing) only(ctx context.Context, entries map[string]entry) (cli, erro
 	if err != nil {
 		return cli{}, err
 	}
-	git = git.withConfig("core.splitIndex=false", "index.sparse=false", "core.fsmonitor=false", "core.ignoreStat=false", "core.hooksPath="+os.DevNull)
+	git = git.withConfig("core.splitIndex=false", "core.fsmonitor=false", "core.ignoreStat=false", "core.hooksPath="+os.DevNull)
 	return git, addToIndex(ctx, git, entries)
 }
 

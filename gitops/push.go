@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
@@ -122,6 +123,8 @@ func (r *Remote) connect(ctx context.Context) (*pusher, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	refs, err := session.AdvertisedReferencesContext(ctx)
 	if err != nil {
 		return nil, err
@@ -150,6 +153,9 @@ func (r *Remote) send(ctx context.Context, command *packp.Command, pack []byte) 
 	if pack != nil {
 		request.Packfile = io.NopCloser(bytes.NewReader(pack))
 	}
+	const slowestUpload = 20 << 10 // bytes a second
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout+time.Duration(len(pack)/slowestUpload)*time.Second)
+	defer cancel()
 	report, err := p.session.ReceivePack(ctx, request)
 	switch {
 	case report == nil && err != nil:

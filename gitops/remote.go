@@ -70,6 +70,8 @@ func (r *Remote) advertise(ctx context.Context) (transport.UploadPackSession, *p
 	if err != nil {
 		return nil, nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	refs, err := session.AdvertisedReferencesContext(ctx)
 	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
 		return session, packp.NewAdvRefs(), nil

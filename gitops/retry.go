@@ -17,7 +17,7 @@ import (
 
 const (
 	attempts       = 6
-	attemptTimeout = 5 * time.Minute
+	requestTimeout = time.Minute // for a request that carries little data
 	longestPause   = time.Minute
 	longestMessage = 4000
 )
@@ -30,9 +30,7 @@ func (f final) Unwrap() error { return f.error }
 // retry runs try until it succeeds, fails for good, or has had its attempts.
 func (r *Remote) retry(ctx context.Context, try func(context.Context) error) error {
 	for attempt := 1; ; attempt++ {
-		limited, cancel := context.WithTimeout(ctx, attemptTimeout)
-		err := try(limited)
-		cancel()
+		err := try(ctx)
 		if err == nil {
 			return nil
 		}

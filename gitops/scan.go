@@ -79,7 +79,8 @@ func eachItem(ctx context.Context, root *os.Root, folder string, do func(dir *os
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	dir, err := root.OpenRoot(folder)
+	// The dot makes the open fail, not wait, if the folder has just become a FIFO.
+	dir, err := root.OpenRoot(folder + "/.")
 	if err != nil {
 		return unlessGone(folder, err)
 	}
