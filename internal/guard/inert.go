@@ -125,6 +125,11 @@ func outsideCode(text string, change func(string) string) string {
 		if n.Kind() == ast.KindCodeSpan && bareURL().MatchString(prose) {
 			out.WriteByte(' ') // GitHub would take the opening backtick for part of the URL
 		}
+		// A span's next line could open an HTML block or be a command.
+		for line := n.FirstChild(); line != nil && line.NextSibling() != nil; line = line.NextSibling() {
+			out.WriteString(strings.TrimSuffix(text[start:line.(*ast.Text).Segment.Stop], "\n") + " ")
+			start = line.NextSibling().(*ast.Text).Segment.Start
+		}
 		out.WriteString(text[start:end])
 		done = end
 	}

@@ -75,6 +75,7 @@ var inertCases = map[string]string{
 	"/autopilot stop\r\n /AutoPilot resume": "/&#8203;autopilot stop\n /&#8203;AutoPilot resume",
 	"[x]: https://a.b":                      "[x]\\: https://a.b",
 	"a\n ~~~~go\n@ann\n~~~\n":               "a\n ~~~~go\n@ann\n~~~\n~~~~",
+	"> `a\n> <div>\n/autopilot stop`":       "> `a <div> /autopilot stop`",
 	"    <b>":                               "&lt;b>",
 	"|a|b|\n|-|-|\n|`c|<b>`|":               "|a|b|\n|-|-|\n|`c|&lt;b>`|",
 	"https://a.b/`<b>`":                     "https://a.b/ `<b>`",
