@@ -17,7 +17,8 @@ type bullet struct {
 const (
 	space      = `[\s\pZ]`
 	bulletMark = `[-*+–—•◦▪‣·●○]`
-	numberMark = `(?:\d{1,3}(?:\.\d+)*[.)]|\(\d{1,3}\)|[a-z][.)]|[①-⑳]|\**(?:AC|Q)[- ]?\d+\**[.):]\**)`
+	serial     = `(?:AC|Q)[- ]?\d+`
+	numberMark = `(?:\d{1,3}(?:\.\d+)*[.)]|\(\d{1,3}\)|[a-z][.)]|[①-⑳]|` + serial + `[.):]|\*\*` + serial + `(?:[.):]\*\*|\*\*[.):]))`
 	checkbox   = `\[(?:` + space + `*|` + space + `?[xX✓✔~/>]` + space + `?)\]|[☐☑☒]`
 )
 
@@ -104,6 +105,13 @@ func items(body []line) []string {
 		case opens:
 			i += underBullet(l, body[i+1:])
 			listed = append(listed, flatten(body[start:i+1]))
+		case asksAt(l):
+			for i+1 < len(body) && !asksAt(body[i+1]) {
+				i++
+			}
+			question := strings.Trim(found.title, "*_")
+			question = strings.TrimPrefix(question, listNumber().FindString(question))
+			listed = append(listed, oneLine(question+" "+flatten(body[start+1:i+1])))
 		case l.prose && strings.HasPrefix(strings.TrimSpace(l.text), "|"):
 			if header := i+1 < len(body) && tableRule().MatchString(body[i+1].text); !header {
 				listed = append(listed, oneLine(strings.Trim(content(l), "|")))
@@ -119,6 +127,14 @@ func items(body []line) []string {
 		return listed
 	}
 	return said(paragraphs)
+}
+
+var listNumber = pattern(`^` + numberMark)
+
+// asksAt reports whether l is a question written as a heading or in bold.
+func asksAt(l line) bool {
+	found, ok := labelOf(l)
+	return ok && strings.HasSuffix(strings.TrimRight(found.title, "*_"), "?")
 }
 
 // continues reports whether next is the same entry as l: a line that ends a

@@ -89,11 +89,12 @@ func TestSection(t *testing.T) {
 
 func TestQuestions(t *testing.T) {
 	for answer, want := range map[string][]string{
-		"## Questions\nI need to know:\n1. Which\n   file?\n2. Why?": {"Which file?", "Why?"},
-		"´´´md\n**Questions for you:**\nWhich?\nWhy?\n´´´":           {"Which?", "Why?"},
-		"## 질문\n- 1?\n- 2?\n- 3?\n- 4?\n- 5?\n- 6?":                  {"1?", "2?", "3?", "4?", "5?"},
-		"## Goal\nG\n## Questions\n- None.":                          nil,
-		"## Goal\nG\n## Open questions\n- Later?":                    nil,
+		"## Questions\nI need to know:\n1. Which\n   file?\n2. Why?":   {"Which file?", "Why?"},
+		"´´´md\n**Questions for you:**\nWhich?\nWhy?\n´´´":             {"Which?", "Why?"},
+		"## Questions\n### 1. Which?\nI suggest:\n- a\n\n**Q2: Why?**": {"Which? I suggest: a", "Why?"},
+		"## 질문\n- 1?\n- 2?\n- 3?\n- 4?\n- 5?\n- 6?":                    {"1?", "2?", "3?", "4?", "5?"},
+		"## Goal\nG\n## Questions\n- None.":                            nil,
+		"## Goal\nG\n## Open questions\n- Later?":                      nil,
 	} {
 		equal(t, answer, Questions(md(answer)), want)
 	}

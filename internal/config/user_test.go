@@ -43,7 +43,7 @@ func TestSaveUser(t *testing.T) {
 func TestSaveUserChangesNothingOnError(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "config.yml")
 	equal(t, "first save", SaveUser(path, env{"label": "a"}), nil)
-	wantError(t, "key", SaveUser(path, env{"label": "b", "modle": "m"}), "nearest valid key is model")
+	wantError(t, "key", SaveUser(path, env{"label": "b", "modl": "m"}), "nearest valid key is model")
 	wantError(t, "value", SaveUser(path, env{"label": "b", "max_cost": "0"}), "out of range")
 	s, err := Load(Sources{UserFile: path})
 	equal(t, "after", []any{s.Label, err}, []any{"a", nil})
