@@ -26,10 +26,11 @@ type Setup struct {
 	// Env is K=V, laid over the agent's environment in order.
 	// $HOME and $PATH in a value stand for their values so far.
 	Env []string
-	// Borrowed are folders that a root agent takes, since tools distrust
-	// another user's, and gives back to Lender with all they hold when it ends.
-	Borrowed []string
-	Lender   *folder.Owner
+	// Take are folders that a root agent makes root's, since tools distrust another user's.
+	Take []string
+	// Return are folders that it gives to Owner, with all they hold, when it ends.
+	Return []string
+	Owner  *folder.Owner
 }
 
 // Secrets are variables for one command, whose values must stay in no file.

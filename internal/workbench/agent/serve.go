@@ -16,7 +16,6 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"autopilot/internal/workbench/confine"
-	"autopilot/internal/workbench/folder"
 )
 
 // RunIfAsked acts as the helper, and exits, if the process was started as one.
@@ -73,15 +72,15 @@ func serve() error {
 	for stream, err := mux.Accept(); err == nil; stream, err = mux.Accept() {
 		s.answer(stream)
 	}
-	for _, dir := range s.Borrowed {
-		err = errors.Join(err, s.Lender.GiveAll(dir))
+	for _, dir := range s.Return {
+		err = errors.Join(err, s.Owner.GiveAll(dir))
 	}
 	return err
 }
 
 func (s *server) setUp() (err error) {
-	for _, dir := range s.Borrowed {
-		if err := new(folder.Owner).Give(dir); err != nil {
+	for _, dir := range s.Take {
+		if err := os.Chown(dir, 0, 0); err != nil {
 			return err
 		}
 	}

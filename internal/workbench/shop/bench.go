@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"autopilot/internal/workbench"
-	"autopilot/internal/workbench/folder"
 )
 
 // bench implements workbench.Bench.
@@ -34,7 +33,8 @@ func (l *layer) Open(ctx context.Context) (workbench.Bench, error) {
 		return nil, fmt.Errorf("open a bench: %w", err)
 	}
 	if b.session, err = b.start(ctx, Room{Network: s.spec.Network}); err != nil {
-		return nil, errors.Join(fmt.Errorf("open a bench: %w", err), folder.Remove(b.dir))
+		b.discard()
+		return nil, fmt.Errorf("open a bench: %w", err)
 	}
 	b.closing, b.cancel = context.WithCancel(s.closing)
 	b.close = sync.OnceValue(b.tearDown)
@@ -80,7 +80,8 @@ func (b *bench) Close() error { return b.close() }
 func (b *bench) tearDown() error {
 	b.cancel()
 	b.turn <- struct{}{}
-	err := errors.Join(b.session.Close(), folder.Remove(b.dir))
+	err := b.session.Close()
+	b.discard()
 	<-b.turn
 	b.shop.mu.Lock()
 	defer b.shop.mu.Unlock()

@@ -53,13 +53,19 @@ func (s *Shop) Prepare(ctx context.Context, r workbench.Recipe) (workbench.Layer
 		result, err = l.runScript(ctx, r)
 	}
 	if err != nil {
-		return nil, result, errors.Join(fmt.Errorf("prepare the workbench: %w", err), folder.Remove(l.dir))
+		l.discard()
+		return nil, result, fmt.Errorf("prepare the workbench: %w", err)
 	}
 	if result.Exit != 0 {
-		return nil, result, folder.Remove(l.dir)
+		l.discard()
+		return nil, result, nil
 	}
 	return l, result, nil
 }
+
+// discard frees the layer's disk space early. What is still root's goes, or is
+// reported, when the workshop closes.
+func (l *layer) discard() { _ = folder.Remove(l.dir) }
 
 // copy returns a layer with its own copy of the tree and the home folder.
 func (l *layer) copy() (*layer, error) {
