@@ -32,7 +32,7 @@ func (c *Client) Attachment(ctx context.Context, address string) (mediaType stri
 		err = errors.New("it is not a PNG, JPEG, GIF or WebP image")
 	}
 	if err != nil {
-		return "", nil, fmt.Errorf("read attachment: %w", err)
+		return "", nil, explain(err, "read attachment", writeIssues)
 	}
 	return mediaType, data, nil
 }
@@ -57,9 +57,7 @@ func (c *Client) download(ctx context.Context, address string) ([]byte, error) {
 		return nil
 	}}
 	resp, err := client.Do(req)
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		return nil, e.Err // The address of a redirect holds a signature.
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/google/go-github/v60/github"
@@ -45,6 +46,9 @@ const (
 // explain wraps err with the operation, and gives refusals their cause and fix. Nil stays nil.
 func explain(err error, operation, permission string) error {
 	code, text := status(err), message(err)
+	if network, ok := errors.AsType[*url.Error](err); ok {
+		err = network.Err // The address of a redirect holds a signature.
+	}
 	switch {
 	case err == nil:
 		return nil

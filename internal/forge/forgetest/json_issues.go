@@ -135,7 +135,8 @@ func (s *Server) lineCommentJSON(m *LineComment) obj {
 	// Once its file has changed a comment is outdated, and has only its original lines.
 	if head := s.issues[m.Pull-1].pull.Head; head != m.commit {
 		if blob, _ := s.try("rev-parse", "--verify", head+":"+m.Path); blob != m.blob {
-			comment["line"], comment["start_line"] = nil, nil
+			comment["start_line"] = nil
+			delete(comment, "line")
 		}
 	}
 	return comment

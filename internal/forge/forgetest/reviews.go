@@ -99,7 +99,7 @@ func (s *Server) addReview(by actor, p *Pull, r Review, comments ...LineComment)
 	for _, m := range comments {
 		m.ID, m.Review, m.Pull, m.Author, m.at = s.newID(), r.ID, p.Number, by.login, r.At
 		s.lineComments = append(s.lineComments, &m)
-		s.emitReview(by, "pull_request_review_comment", "created", p, obj{"comment": s.lineCommentJSON(&m)})
+		s.emitReview(by, "pull_request_review_comment", "created", p, obj{"comment": with(obj{"line": nil}, s.lineCommentJSON(&m))})
 	}
 	return r.ID
 }
