@@ -56,8 +56,11 @@ func NewMeter(start Ledger, limit float64, save func(context.Context) error) *Me
 	m := &Meter{save: save, limit: limit, spent: Ledger{Stages: map[string]Usage{}, Lost: start.Lost, Turns: start.Turns}}
 	maps.Copy(m.spent.Stages, start.Stages)
 	m.wanted = m.ahead(mark{m.spent.Total(), m.spent.Turns})
+	// Reserve only what has paid so far: dollars, or a subscription's turns.
 	if m.spent.Turns == 0 {
-		m.wanted.turns = 0 // most runs have no subscription
+		m.wanted.turns = 0
+	} else {
+		m.wanted.usd = 0
 	}
 	m.stored = m.wanted
 	return m

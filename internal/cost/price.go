@@ -8,6 +8,7 @@ import (
 	"sync"
 )
 
+// A newer catwalk needs Go 1.26.10 or later.
 //go:generate go run ./gen v0.52.1 prices.txt
 
 // table is searched as text, so it costs nothing at start-up.

@@ -36,7 +36,8 @@ type Request struct {
 	// Account pays for every model call.
 	Account *cost.Account
 	// Log, if set, gets one short line per tool call or retry. The line holds
-	// the model's text, so the caller must make it safe to print.
+	// the model's text, so the caller must make it safe to print. Log may be
+	// called from several goroutines.
 	Log func(line string)
 	// Handoff, if set, is told that the context was restarted from this note.
 	Handoff func(note string)

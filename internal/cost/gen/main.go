@@ -1,4 +1,4 @@
-// Command gen prints the price table, from a version of charm.land/catwalk.
+// Command gen writes the price table, from a version of charm.land/catwalk.
 // It reads the module's data files, so catwalk is no dependency of ours.
 package main
 

@@ -19,24 +19,24 @@ import (
 // dummyKey is all that an agent knows of the key.
 const dummyKey = "autopilot-proxy"
 
-// agent prepares one run of a program.
-type agent func(s config.Settings, req engine.Request, model string) (workbench.Command, transcript, error)
+// program prepares one run of an agent.
+type program func(s config.Settings, req engine.Request, model string) (workbench.Command, transcript, error)
 
 // transcript reads a run's outcome once the program has ended.
 type transcript func(workbench.Result) (answer string, err error)
 
 type cli struct {
 	settings config.Settings
-	agent    agent
+	program  program
 	provider *provider.Provider // nil for a command with no model behind it
 }
 
 // New returns the engine that the settings name. Claude Code and Codex must be
 // on the workbench's PATH: see Install.
 func New(s config.Settings) (engine.Engine, error) {
-	c := &cli{settings: s, agent: map[string]agent{"claude": claude, "codex": codex, "command": command}[s.Engine]}
+	c := &cli{settings: s, program: map[string]program{"claude": claude, "codex": codex, "command": command}[s.Engine]}
 	switch {
-	case c.agent == nil:
+	case c.program == nil:
 		return nil, fmt.Errorf("engine %q is not a program: use claude, codex or command", s.Engine)
 	case s.Engine == "command" && strings.TrimSpace(s.EngineCommand) == "":
 		return nil, errors.New("engine is command, but engine_command is empty: set it to the command to run")
@@ -54,7 +54,7 @@ func New(s config.Settings) (engine.Engine, error) {
 // cannot mend, such as the end of the budget, it ends the program at once.
 func (c *cli) Run(ctx context.Context, req engine.Request) (string, error) {
 	model := provider.Model(c.settings, req.Role)
-	cmd, outcome, err := c.agent(c.settings, req, model)
+	cmd, outcome, err := c.program(c.settings, req, model)
 	if err != nil {
 		return "", err
 	}

@@ -24,9 +24,10 @@ const (
 		include store truncation context_management cache_control prompt_cache_key metadata client_metadata user `
 
 	// plainTypes are the values of "type": content, the caller's own tools, and options.
-	plainTypes = ` text image document base64 thinking redacted_thinking tool_use tool_result
+	plainTypes = ` text image document base64 thinking redacted_thinking tool_use tool_result direct
 		message input_text input_image output_text refusal image_url reasoning summary_text reasoning_text compaction compaction_trigger
 		function custom namespace additional_tools function_call function_call_output custom_tool_call custom_tool_call_output
+		tool_search tool_search_call tool_search_output
 		ephemeral auto any none tool enabled disabled adaptive json_object json_schema grammar
 		clear_thinking_20251015 clear_tool_uses_20250919 thinking_turns tool_uses input_tokens `
 
