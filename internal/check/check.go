@@ -22,7 +22,7 @@ type Project struct {
 type Fetch struct {
 	Script       string   // runs with a network, in the set-up base plus Inputs
 	Inputs       []string // changed paths that the script may see, laid over the base
-	Outputs      []string // manifests and lockfiles to commit; each exists once Script has succeeded
+	Outputs      []string // manifests and lockfiles to commit, and Go's vendor folder
 	Dependencies []string // added or changed
 	Unsafe       string   // why a person must agree first; "" if no code that the change chose can run
 }

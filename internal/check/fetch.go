@@ -1,6 +1,7 @@
 package check
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -26,7 +27,8 @@ func (p Project) Fetch(changes []gitops.Change) *Fetch {
 	}
 	// A symbolic link's content is not what a package manager would read.
 	files := slices.DeleteFunc(slices.Clone(changes), func(c gitops.Change) bool {
-		return c.Mode&0o170000 != 0o100000 || isForeign(c.Path)
+		deletedSource := c.Mode == 0 && path.Ext(c.Path) == ".go" // its imports are no longer needed
+		return c.Mode&0o170000 != 0o100000 && !deletedSource || isForeign(c.Path)
 	})
 	var f Fetch
 	p.fetch(&f, files)
@@ -34,6 +36,16 @@ func (p Project) Fetch(changes []gitops.Change) *Fetch {
 		return nil
 	}
 	f.Inputs, f.Outputs, f.Dependencies = sorted(f.Inputs), sorted(f.Outputs), sorted(f.Dependencies)
+	if f.Unsafe != "" {
+		// A person agrees to a script, so it must differ when the code that it would run does.
+		digest := sha256.New()
+		for _, c := range files {
+			if slices.Contains(f.Inputs, c.Path) && path.Ext(c.Path) != ".go" && path.Base(c.Path) != "go.mod" {
+				fmt.Fprintf(digest, "%q %q\n", c.Path, c.New)
+			}
+		}
+		f.Script += fmt.Sprintf("\n# manifests %.12x", digest.Sum(nil))
+	}
 	return &f
 }
 

@@ -92,9 +92,13 @@ func fetchGo(f *Fetch, base fs.FS, changes []gitops.Change) {
 			f.Inputs = append(f.Inputs, c.Path)
 		}
 		if len(f.Dependencies) > before {
-			// tidy writes no go.sum for a module that ends up needing nothing.
-			commands = append(commands, fmt.Sprintf("(cd %s && go mod tidy && touch go.sum)", quote("./"+dir)))
+			tidy := "go mod tidy"
 			f.Outputs = append(f.Outputs, path.Join(dir, "go.mod"), path.Join(dir, "go.sum"))
+			if exists(base, path.Join(dir, "vendor/modules.txt")) {
+				tidy += " && go mod vendor"
+				f.Outputs = append(f.Outputs, path.Join(dir, "vendor"))
+			}
+			commands = append(commands, fmt.Sprintf("(cd %s && %s)", quote("./"+dir), tidy))
 		}
 	}
 	f.Script = script(append([]string{goProxyOnly}, sorted(commands)...)...)

@@ -13,9 +13,6 @@ import (
 
 const usualNode = 24
 
-// ownTools puts the package manager that setup installed first on PATH.
-const ownTools = `PATH="$HOME/.local/bin:$PATH"`
-
 // A nodeManager is one of Node's package managers.
 type nodeManager struct {
 	name     string
@@ -91,13 +88,11 @@ func detectNode(base fs.FS) Project {
 	}
 	p.Setup = install
 	if m.release != "" {
-		p.Setup = script(`npm install --global --prefix "$HOME/.local" `+m.release, "export "+ownTools, install)
+		p.Setup = script(`npm install --global --prefix "$HOME/.local" `+m.release, install)
+		p.Env = append(p.Env, "PATH=$HOME/.local/bin:$PATH")
 	}
 	if test := lookup[string](manifest, "scripts", "test"); strings.TrimSpace(test) != "" && !strings.Contains(test, "no test specified") {
 		p.Verify = m.name + " test"
-		if m.release != "" {
-			p.Verify = ownTools + " " + p.Verify
-		}
 	}
 	return p
 }
@@ -145,7 +140,7 @@ func (m nodeManager) fetch(f *Fetch, base fs.FS, root table, changes []gitops.Ch
 		f.unsafe("%s", m.unsafe)
 	}
 	f.Outputs = existing(base, m.lockfile)
-	f.Script = script("export "+ownTools, noNodeScripts, m.add)
+	f.Script = script(noNodeScripts, m.add)
 }
 
 func isNodeDependency(e edit) bool {

@@ -14,7 +14,7 @@ import (
 
 const (
 	usualPython = 12
-	inVenv      = `PATH="$PWD/.venv/bin:$PATH" `
+	inVenv      = `PATH="$PWD/.venv/bin:$PATH" ` // absolute, for tests that change folder
 	pipInstall  = ".venv/bin/python -m pip install"
 	uv          = `"$HOME/.tools/bin/uv"`
 	poetry      = `"$HOME/.tools/bin/python" -m poetry`
@@ -44,7 +44,7 @@ func detectPython(base fs.FS) Project {
 		lookup[string](manifest, "tool", "poetry", "dependencies", "python"),
 		capture(`python_requires\s*=\s*['"]?([^'"\n]+)`, read(base, "setup.cfg")+read(base, "setup.py")))
 	version := fmt.Sprintf("3.%d", pickRelease(wanted, "3.", usualPython))
-	p := Project{Image: "python:" + version, Env: []string{"PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_CACHE_DIR=$HOME/.cache/pip"}, Caches: []string{".cache/pip"}}
+	p := Project{Image: "python:" + version, Env: []string{"PATH=.venv/bin:$PATH", "PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_CACHE_DIR=$HOME/.cache/pip"}, Caches: []string{".cache/pip"}}
 
 	manager, setup := "pip", []string{"python3 -m venv .venv"}
 	var extras string

@@ -22,7 +22,7 @@ func fetchPython(f *Fetch, base fs.FS, manager, extras string, changes []gitops.
 		case isRequirements(c.Path):
 			before, after := requirementLines(c.Old), requirementLines(c.New)
 			needs = append(needs, f.requirements(c.Path, before, after)...)
-			files = append(files, c.Path)
+			files, f.Inputs = append(files, c.Path), append(f.Inputs, c.Path)
 		case c.Path == "setup.cfg":
 			const lists = `(?m)^(?:install_requires|tests_require)\s*=(.*(?:\n[ \t].*)*)`
 			list := func(data []byte) []string {
@@ -51,16 +51,15 @@ func fetchPython(f *Fetch, base fs.FS, manager, extras string, changes []gitops.
 		f.Outputs = existing(base, "poetry.lock")
 	case f.Unsafe != "" && len(files) > 0:
 		// Options and URLs mean something only in their files.
-		f.Inputs = files
 		f.Script = pipInstall + " -r " + strings.Join(files, " -r ") + " --" + words(plainOnly(needs))
 	case f.Unsafe != "":
-		f.Inputs, f.Script = nil, pipInstall+" --"+words(needs)
+		f.Script = pipInstall + " --" + words(needs)
 	case len(needs) > 0:
-		// pip gets the checked names as arguments and sees no changed file. It is
+		// pip gets the checked names as arguments and reads no changed file. It is
 		// the last Python to start, because a wheel can hook the next one.
-		f.Inputs, f.Script = nil, pipInstall+" --only-binary :all: --no-compile --"+words(sorted(needs))
+		f.Script = pipInstall + " --only-binary :all: --no-compile --" + words(sorted(needs))
 	default:
-		f.Inputs, f.Script = nil, "true" // removals only
+		f.Script = "true" // removals only
 	}
 }
 
