@@ -191,7 +191,7 @@ func TestLandAfterAKill(t *testing.T) {
 		l.killedIn(t, "pre-commit")
 		gittest.Write(t, l.Root, files{"edit": "mine", "gone": "mine", "swap/mine": "mine"})
 		_, err := l.land(t)
-		errorOf[*OverlapError](t, err)
+		equal(t, "paths", errorOf[*OverlapError](t, err).Paths, []string{"edit", "gone", "swap", "swap/mine"})
 		disk := onDisk(l.Root)
 		equal(t, "files", []string{disk["edit"], disk["gone"], disk["swap/mine"], disk["far/b"]}, []string{"mine", "mine", "mine", "1"})
 	})

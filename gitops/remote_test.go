@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -116,7 +117,13 @@ func TestPushComparesAndSwaps(t *testing.T) {
 func TestPushKeepsUnpushedCommitsPrivate(t *testing.T) {
 	j := newJob(t)
 	private := gittest.Commit(t, j.store.checkout, files{"diary": "private"})
-	errorOf[*RejectedError](t, j.Push(t.Context(), "work", "", commitOn(j.store, private, files{"a": "2"})))
+	err := j.Push(t.Context(), "work", "", commitOn(j.store, private, files{"a": "2"}))
+	if !errors.As(err, new(*RejectedError)) {
+		t.Errorf("got %v, want a refusal", err)
+	}
+	if strings.Contains(git(t, j.server.Dir, "cat-file", "--batch-check", "--batch-all-objects"), private) {
+		t.Error("the server got the unpushed commit")
+	}
 	j.wantHead(t, "work", "")
 }
 

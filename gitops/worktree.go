@@ -3,9 +3,10 @@ package gitops
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
-	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -121,18 +122,19 @@ func (w *WorkTree) entry(name string) entry {
 func (w *WorkTree) attributeFiles(edits map[string]entry) map[string]entry {
 	found := map[string]entry{}
 	for name, file := range w.files {
-		if _, edited := edits[name]; !edited && isAttributeFile(name, file.entry) {
+		if isAttributeFile(name) {
 			found[name] = file.entry
 		}
 	}
 	for name, e := range edits {
-		if isAttributeFile(name, e) {
+		if isAttributeFile(name) {
 			found[name] = e
 		}
 	}
+	maps.DeleteFunc(found, func(_ string, e entry) bool { return !e.isRegular() })
 	return found
 }
 
-func isAttributeFile(name string, e entry) bool {
-	return path.Base(name) == ".gitattributes" && e.isRegular()
+func isAttributeFile(name string) bool {
+	return name == ".gitattributes" || strings.HasSuffix(name, "/.gitattributes")
 }
