@@ -103,11 +103,13 @@ func params(dir string) testscript.Params {
 				ts.Setenv("COMMIT", id)
 				ts.Setenv("SHORT", id[:10])
 			},
-			// advice FILE appends the lines that install has just printed to a file.
+			// advice FILE... appends to each file its block of what install has just printed.
 			"advice": func(ts *testscript.TestScript, _ bool, args []string) {
-				_, lines, _ := strings.Cut(ts.ReadFile("stdout"), "\n\n")
-				old, _ := os.ReadFile(ts.MkAbs(args[0]))
-				ts.Check(os.WriteFile(ts.MkAbs(args[0]), append(old, lines...), 0o666))
+				blocks := strings.Split(ts.ReadFile("stdout"), "\n\n")
+				for i, name := range args {
+					old, _ := os.ReadFile(ts.MkAbs(name))
+					ts.Check(os.WriteFile(ts.MkAbs(name), append(old, blocks[2*i+1]+"\n"...), 0o666))
+				}
 			},
 		},
 	}
