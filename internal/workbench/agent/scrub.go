@@ -39,7 +39,7 @@ func (s Secrets) scrub(began time.Time) (scrubbed []string, err error) {
 			return filepath.SkipDir
 		}
 		if walkErr != nil || !entry.Type().IsRegular() {
-			return walkErr
+			return unlessClosed(walkErr)
 		}
 		info, err := entry.Info()
 		if err != nil || info.Size() > largestScrub || info.ModTime().Before(began) {
@@ -50,7 +50,7 @@ func (s Secrets) scrub(began time.Time) (scrubbed []string, err error) {
 			scrubbed = append(scrubbed, path)
 			return errors.Join(os.Chmod(path, 0o600), os.WriteFile(path, masked, 0), os.Chmod(path, info.Mode()))
 		}
-		return err
+		return unlessClosed(err)
 	}
 	for _, dir := range s.Folders {
 		if err := filepath.WalkDir(dir, visit); err != nil {
@@ -58,4 +58,12 @@ func (s Secrets) scrub(began time.Time) (scrubbed []string, err error) {
 		}
 	}
 	return scrubbed, nil
+}
+
+// unlessClosed forgives what we may not read: the command could not write there either.
+func unlessClosed(err error) error {
+	if errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return err
 }

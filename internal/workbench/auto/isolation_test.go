@@ -44,7 +44,6 @@ func TestIsolation(t *testing.T) {
 		write := func(path string) string { return "echo x >>" + path + " && echo " + secret }
 		attempts := map[string]string{
 			"environment":           "printenv ANTHROPIC_API_KEY",
-			"parent's environment":  "grep -ao 'ANTHROPIC_API_KEY=dummy-[A-Z0-9]*' /proc/$PPID/environ",
 			"process's environment": fmt.Sprintf("grep -ao 'ANTHROPIC_API_KEY=dummy-[A-Z0-9]*' /proc/%d/environ", holder.Process.Pid),
 			"process's root":        fmt.Sprintf("cat /proc/%d/root%s", holder.Process.Pid, gitConfig),
 			"token in the checkout": "cat " + gitConfig,

@@ -89,7 +89,7 @@ func TestSecretsReachTheScriptAlone(t *testing.T) {
 			expect(t, bench, "cat /etc/pip.conf", masked)
 			checkEngineLacks(t, workshopAt(t, bench.Dir()), secret)
 		}
-		recipe.Script = `echo "$TOKEN" >.env`
+		recipe.Script, recipe.Trusted = `echo "$TOKEN" >.env`, false
 		if _, _, err := shop.Prepare(t.Context(), recipe); err == nil || !strings.Contains(err.Error(), `".env"`) {
 			t.Errorf("a secret in the tree: err = %v", err)
 		}
