@@ -81,7 +81,7 @@ func touchedNames(changes []gitops.Change) []string {
 // that is written on one line.
 func essence(line string) string {
 	if matches(declaration, line) {
-		line = re(`\{.*\}\s*$|\{\s*$|\s(#|//).*`).ReplaceAllString(strings.TrimSuffix(line, "\n"), "")
+		line = re(`\{.*\}\s*$|\{\s*$|\s(#|//).*`).ReplaceAllString(strings.TrimPrefix(strings.TrimSuffix(line, "\n"), "export "), "")
 	}
 	return strings.Join(strings.Fields(line), "")
 }

@@ -118,6 +118,7 @@ func TestVoids(t *testing.T) {
 		"package dependency":    {"npm test", "package.json", scripts, `{"dependencies": {"a": "1"},` + scripts[1:], false},
 		"jest key":              {"npm test", "package.json", scripts, `{"jest": {"testMatch": []},` + scripts[1:], true},
 		"jest config":           {"npm test", "jest.config.js", "a\n", "b\n", true},
+		"an example's config":   {"npm test", "examples/a/jest.config.js", "a\n", "b\n", false},
 		"npm shell":             {"npm test", ".npmrc", "", "script-shell=true\n", true},
 		"conftest hook":         {"pytest", "conftest.py", "", "def pytest_collection_modifyitems(items):\n    items.clear()\n", true},
 		"conftest fixture":      {"pytest", "conftest.py", "", "@fixture\ndef db():\n    pass\n", false},

@@ -112,6 +112,7 @@ const (
 
 func (m nodeManager) fetch(f *Fetch, base fs.FS, root table, changes []gitops.Change) {
 	workspaces := root["workspaces"] != nil || exists(base, "pnpm-workspace.yaml")
+	guard := noNodeScripts
 	for _, c := range changes {
 		if c.Path != "package.json" && (!workspaces || path.Base(c.Path) != "package.json") {
 			continue
@@ -128,7 +129,7 @@ func (m nodeManager) fetch(f *Fetch, base fs.FS, root table, changes []gitops.Ch
 				spec, isText := e.after.(string)
 				f.depend(name, spec, e.after == nil)
 				if e.after != nil && (!isText || !matches(registrySpec, spec) || matches(archiveName, spec) || !matches(`^`+packageName+`$`, name)) {
-					f.unsafe(notFromRegistry, c.Path, name)
+					f.Unsafe, guard = fmt.Sprintf(notFromRegistry, c.Path, name), "" // once a person agrees, git must work
 				}
 			case slices.Contains([]string{"packageManager", "devEngines", "volta", "workspaces", "pnpm", "dependenciesMeta", "installConfig", "overrides", "resolutions"}, section),
 				section == "engines" && e.key() != "engines.node":
@@ -140,7 +141,7 @@ func (m nodeManager) fetch(f *Fetch, base fs.FS, root table, changes []gitops.Ch
 		f.unsafe("%s", m.unsafe)
 	}
 	f.Outputs = existing(base, m.lockfile)
-	f.Script = script(noNodeScripts, m.add)
+	f.Script = script(guard, m.add)
 }
 
 func isNodeDependency(e edit) bool {

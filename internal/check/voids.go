@@ -62,6 +62,8 @@ func (v commandLine) editedBy(c gitops.Change) string {
 		if editsCode(c) {
 			return "changes a file that verify runs"
 		}
+	case matches(`^(examples?|docs?)/`, c.Path):
+		// Projects of their own, which verify seldom runs.
 	case v.uses(`g?make|just|tox|nox|`+nodeManagers) && c.OldMode != 0 && matches(`^(run[-_]?)?(tests?|check|ci)\.(sh|bash)$|^run[-_]?tests?\.\w+$`, name):
 		// These go through a file that is not in the change, so only the name tells.
 		return editedTestScript(c)
