@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"net/http"
 	"net/url"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/google/go-github/v60/github"
 )
 
 // MaxAttachment is the largest image that Attachment reads: 5 MiB once in base64.
@@ -22,9 +25,11 @@ var attachmentPath = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^/(user-attachments/assets|[\w-]+/[\w-][\w.-]*/assets/\d+|storage/user/\d+/files)/[0-9a-f-]+$`)
 })
 
+var imageSource = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<img\s(?:[^>]*?\s)?src="([^"]+)"`) })
+
 // Attachment downloads a PNG, JPEG, GIF or WebP image that was uploaded to
-// GitHub. Any other address is refused without a request, and only GitHub's
-// own server sees the token.
+// GitHub. Any other address is refused without a request, and the download
+// itself carries no token.
 func (c *Client) Attachment(ctx context.Context, address string) (mediaType string, data []byte, err error) {
 	data, err = c.download(ctx, address)
 	mediaType = http.DetectContentType(data)
@@ -37,26 +42,46 @@ func (c *Client) Attachment(ctx context.Context, address string) (mediaType stri
 	return mediaType, data, nil
 }
 
-func (c *Client) download(ctx context.Context, address string) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+// signedAddress has GitHub render an upload as an image, which gives it an
+// address that needs no token for a few minutes. The job token cannot open a
+// private repository's uploads directly.
+func (c *Client) signedAddress(ctx context.Context, upload *url.URL) (*url.URL, error) {
+	page, _, err := c.api.Markdown.Render(repeatable(ctx), "![]("+upload.Scheme+"://"+upload.Host+upload.Path+")",
+		&github.MarkdownOptions{Mode: "gfm", Context: c.owner + "/" + c.name})
 	if err != nil {
 		return nil, err
 	}
-	upload, signed := c.isUpload(req.URL)
-	if !upload {
+	source := imageSource().FindStringSubmatch(page)
+	if source == nil {
+		return nil, errors.New("GitHub does not show it as an image")
+	}
+	return url.Parse(html.UnescapeString(source[1]))
+}
+
+func (c *Client) download(ctx context.Context, address string) ([]byte, error) {
+	u, err := url.Parse(address)
+	if err != nil || !c.isUpload(u) {
 		return nil, fmt.Errorf("%q is not an upload to GitHub", address)
 	}
-	if signed {
-		req.Header.Set("Authorization", "Bearer "+c.transport.token)
+	if u.Host == c.server.Host {
+		if u, err = c.signedAddress(ctx, u); err != nil {
+			return nil, err
+		}
 	}
-	client := http.Client{Timeout: requestTimeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		next.Header.Del("Authorization")
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	allowed := func(next *http.Request, via []*http.Request) error {
 		if len(via) > 3 || !c.isStorage(next.URL) {
-			return fmt.Errorf("it redirects to %s, which is not GitHub's storage", next.URL.Host)
+			return fmt.Errorf("it leads to %s, which is not GitHub's storage", next.URL.Host)
 		}
 		return nil
-	}}
-	resp, err := client.Do(req)
+	}
+	if err := allowed(req, nil); err != nil {
+		return nil, err
+	}
+	resp, err := (&http.Client{Timeout: requestTimeout, CheckRedirect: allowed}).Do(req)
 	if err != nil {
 		return nil, err
 	}
@@ -74,19 +99,18 @@ func (c *Client) download(ctx context.Context, address string) ([]byte, error) {
 	return data, err
 }
 
-// isUpload reports whether u names an upload, and whether to ask for it with the token.
-func (c *Client) isUpload(u *url.URL) (upload, signed bool) {
+// isUpload reports whether u names a file that someone uploaded to GitHub.
+func (c *Client) isUpload(u *url.URL) bool {
 	if u.Scheme != c.server.Scheme || u.User != nil {
-		return false, false
+		return false
 	}
 	switch u.Host {
 	case c.server.Host:
-		upload = attachmentPath().MatchString(u.EscapedPath())
-		return upload, upload
+		return attachmentPath().MatchString(u.EscapedPath())
 	case "user-images.githubusercontent.com", "private-user-images.githubusercontent.com", "media." + c.server.Host:
-		return u.Scheme == "https", false
+		return u.Scheme == "https"
 	}
-	return false, false
+	return false
 }
 
 // isStorage reports whether GitHub keeps uploads at u's host.

@@ -17,7 +17,7 @@ func TestAttachment(t *testing.T) {
 		_, _, err := r.Attachment(ctx, address)
 		return err
 	}
-	// The fake's server demands the token, and its storage refuses it.
+	// The fake's storage refuses a request that brings the token.
 	mediaType, data, err := r.Attachment(ctx, r.gh.Attach([]byte(png+"pixels")))
 	r.equal([]any{mediaType, string(data), err}, []any{"image/png", png + "pixels", nil})
 

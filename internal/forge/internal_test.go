@@ -30,20 +30,19 @@ func TestAddresses(t *testing.T) {
 // TestAttachmentHosts only classifies addresses; it makes no request.
 func TestAttachmentHosts(t *testing.T) {
 	c, _ := New(Options{Repo: "o/r", Token: "t"})
-	for address, want := range map[string][3]bool{ // upload, with token, storage
-		"https://github.com/user-attachments/assets/0a-1b":             {true, true, true},
-		"https://github.com/o/r/assets/12/0a-1b":                       {true, true, true},
-		"https://user-images.githubusercontent.com/1/a.png":            {true, false, true},
-		"https://github-production-user-asset-62.s3.amazonaws.com/a":   {false, false, true},
-		"https://github.com/o/private/raw/main/a.png":                  {false, false, true},
-		"https://github.com/user-attachments/assets/../../o/r/raw/a/b": {false, false, true},
+	for address, want := range map[string][2]bool{ // upload, storage
+		"https://github.com/user-attachments/assets/0a-1b":             {true, true},
+		"https://github.com/o/r/assets/12/0a-1b":                       {true, true},
+		"https://user-images.githubusercontent.com/1/a.png":            {true, true},
+		"https://github-production-user-asset-62.s3.amazonaws.com/a":   {false, true},
+		"https://github.com/o/private/raw/main/a.png":                  {false, true},
+		"https://github.com/user-attachments/assets/../../o/r/raw/a/b": {false, true},
 		"http://github.com/user-attachments/assets/0a":                 {},
 		"https://github.com.example.test/user-attachments/assets/0a":   {},
 		"https://github.com@example.test/user-attachments/assets/0a":   {},
 	} {
 		u, _ := url.Parse(address)
-		upload, signed := c.isUpload(u)
-		if got := [3]bool{upload, signed, c.isStorage(u)}; got != want {
+		if got := [2]bool{c.isUpload(u), c.isStorage(u)}; got != want {
 			t.Errorf("%s: got %v, want %v", address, got, want)
 		}
 	}

@@ -62,7 +62,7 @@ func (c *call) isWrite() bool {
 	if c.isGraphQL() {
 		return bytes.Contains(c.body, []byte(`"mutation`))
 	}
-	return c.Method != http.MethodGet
+	return c.Method != http.MethodGet && c.URL.Path != "/markdown"
 }
 
 func (c *call) query(name string) string { return c.URL.Query().Get(name) }
@@ -95,6 +95,7 @@ func (s *Server) apiHandler(root string) http.Handler {
 		mux.Handle(method+" /repos/"+s.Repo+path, s.operation(r))
 	}
 	mux.Handle("POST /graphql", s.operation(route{"", "metadata=read", s.graphql}))
+	mux.Handle("POST /markdown", s.operation(route{"", "contents=read", s.renderMarkdown}))
 	mux.Handle("/", s.operation(route{"", "metadata=read", func(*call) (*reply, error) { return nil, errNotFound }}))
 	return http.StripPrefix(root, mux)
 }

@@ -79,8 +79,8 @@ func (s *Server) startOwnJob(run *Run) {
 }
 
 // EndRun ends a run's latest attempt as "success", "failure", "cancelled" or
-// "timed_out". Only the CI workflow's end queues a workflow_run event, since a
-// workflow is not started by its own.
+// "timed_out" (though a job that hits its time limit is "cancelled"). Only the CI
+// workflow's end queues a workflow_run event, since a workflow is not started by its own.
 func (s *Server) EndRun(id int64, conclusion string) error {
 	return s.act(func() error {
 		run, err := s.run(id)

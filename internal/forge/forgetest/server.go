@@ -163,7 +163,6 @@ func (s *Server) listen(enterprise bool) (err error) {
 	web := http.NewServeMux()
 	web.HandleFunc("/"+s.Repo+".git/", s.serveGit)
 	web.HandleFunc("/"+s.Repo+"/", s.serveGit)
-	web.HandleFunc("GET /user-attachments/assets/{id}", s.serveAttachment)
 	if enterprise {
 		web.Handle("/api/v3/", s.apiHandler("/api/v3"))
 		web.Handle("/api/graphql", s.apiHandler("/api"))

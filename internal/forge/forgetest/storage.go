@@ -2,27 +2,38 @@ package forgetest
 
 import (
 	"fmt"
+	"html"
 	"net/http"
 	"strings"
 )
 
+const uploadPath = "/user-attachments/assets/"
+
 // Attach uploads a file, as dropping it on a comment does, and gives its
-// address. As in a private repository, reading it takes a token.
+// address. As in a private repository, a token cannot open that address: only
+// rendered Markdown shows where the file is.
 func (s *Server) Attach(data []byte) string {
 	return look(s, func() string {
 		id := fmt.Sprintf("0a1b2c3d-0000-4000-8000-%012x", s.newID())
 		s.uploads[id] = data
-		return s.URL + "/user-attachments/assets/" + id
+		return s.URL + uploadPath + id
 	})
 }
 
-func (s *Server) serveAttachment(w http.ResponseWriter, r *http.Request) {
-	look(s, func() *reply {
-		if _, known := s.authenticate(r); !known {
-			return errorReply(errNotFound)
-		}
-		return redirect(s.storageURL + "/" + r.PathValue("id"))
-	}).send(w)
+// renderMarkdown renders nothing but an image, giving an upload its signed address.
+func (s *Server) renderMarkdown(c *call) (*reply, error) {
+	var in struct{ Text, Mode, Context string }
+	if err := c.decode(&in); err != nil {
+		return nil, err
+	}
+	_, source, _ := strings.Cut(strings.TrimSuffix(in.Text, ")"), "](")
+	if id, isUpload := strings.CutPrefix(source, s.URL+uploadPath); isUpload && in.Mode == "gfm" && in.Context == s.Repo {
+		source = s.storageURL + "/" + id + "?jwt=signed&expires=300"
+	}
+	out := newReply(http.StatusOK)
+	out.header.Set("Content-Type", "text/html;charset=utf-8")
+	fmt.Fprintf(out, `<p><a target="_blank" href="%[1]s"><img src="%[1]s" alt="" style="max-width: 100%%;"></a></p>`, html.EscapeString(source))
+	return out, nil
 }
 
 // serveStorage stands for the other company's host where GitHub keeps uploads

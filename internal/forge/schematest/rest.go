@@ -20,12 +20,12 @@ type operation struct {
 	query           map[string]object // schemas by name
 }
 
-// operations lists those under a repository, the most exact paths first.
+// operations lists those that concern a repository, the most exact paths first.
 func operations(d *document) (all []operation) {
 	paths, _ := d.at("#/paths")
 	placeholder := regexp.MustCompile(`\{[^}]+\}`)
 	for path, methods := range paths {
-		if !strings.HasPrefix(path, "/repos/") {
+		if !strings.HasPrefix(path, "/repos/") && path != "/markdown" {
 			continue
 		}
 		for method, body := range methods.(object) {
@@ -67,8 +67,10 @@ func (d *descriptions) checkREST(e forgetest.Exchange) error {
 	}
 
 	response, pointer := d.rest.at(op.pointer + "/responses/" + strconv.Itoa(e.Status))
+	content, _ := response["content"].(object)
 	switch {
-	case response["content"] != nil:
+	case content["text/html"] != nil:
+	case content != nil:
 		errs = append(errs, d.rest.check(pointer+jsonSchema, e.Reply))
 	case e.Status >= http.StatusBadRequest: // Errors common to all operations are not listed with each.
 		errs = append(errs, d.rest.check("#/components/schemas/validation-error", e.Reply))
