@@ -33,7 +33,7 @@ func ask() {
 		os.Exit(1)
 	}
 	defer resp.Body.Close()
-	io.Copy(os.Stdout, resp.Body)
+	_, _ = io.Copy(os.Stdout, resp.Body)
 }
 
 func run(t *testing.T, r *enginetest.Rig) (string, error) {

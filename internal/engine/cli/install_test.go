@@ -21,12 +21,12 @@ func TestInstall(t *testing.T) {
 	}
 	var tarball bytes.Buffer
 	zip := gzip.NewWriter(&tarball)
-	zip.Write(archive)
+	_, _ = zip.Write(archive)
 	zip.Close()
 	var asked []string
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked = append(asked, r.URL.Path)
-		w.Write(tarball.Bytes())
+		_, _ = w.Write(tarball.Bytes())
 	}))
 	defer registry.Close()
 	cache := t.TempDir()

@@ -96,7 +96,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		// Agents act on these: they shorten the context, or drop an option.
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(refusal.Status)
-		io.WriteString(w, refusal.Body)
+		_, _ = io.WriteString(w, refusal.Body)
 	default:
 		p.stop(err)
 		refuse(w, http.StatusBadRequest, "the run has ended")
@@ -150,7 +150,7 @@ func relay(w http.ResponseWriter, resp *http.Response) {
 	buf := make([]byte, 32<<10)
 	for {
 		n, err := resp.Body.Read(buf)
-		w.Write(buf[:n])
+		_, _ = w.Write(buf[:n])
 		http.NewResponseController(w).Flush()
 		if errors.Is(err, io.EOF) {
 			return
@@ -164,7 +164,7 @@ func relay(w http.ResponseWriter, resp *http.Response) {
 func refuse(w http.ResponseWriter, status int, why string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	json.NewEncoder(w).Encode(map[string]any{
+	_ = json.NewEncoder(w).Encode(map[string]any{
 		"type": "error", "error": map[string]string{"type": "invalid_request_error", "message": "autopilot's proxy: " + why},
 	})
 }

@@ -20,8 +20,9 @@ import (
 )
 
 // TestRealAgents fetches Claude Code and Codex and runs them in a process
-// workbench, which has no network. As root, it also moves the whole test to a
-// loopback-only namespace. AUTOPILOT_TEST_CLIS_CACHE keeps the downloads.
+// workbench, or under scripts/rig.sh in a container; neither has a network. As
+// root, it also moves the whole test to a loopback-only namespace.
+// AUTOPILOT_TEST_CLIS_CACHE names a folder that keeps the downloads.
 func TestRealAgents(t *testing.T) {
 	if os.Getenv("AUTOPILOT_TEST_CLIS") != "1" {
 		t.Skip("set AUTOPILOT_TEST_CLIS=1 to download and run the real agents")
@@ -37,6 +38,7 @@ func TestRealAgents(t *testing.T) {
 	if os.Geteuid() == 0 && os.Getenv("IN_NAMESPACE") == "" {
 		cmd := exec.CommandContext(t.Context(), "unshare", "-n", "sh", "-c", `ip link set lo up && exec "$0" -test.v -test.run '^TestRealAgents$'`, os.Args[0])
 		cmd.Env = []string{"IN_NAMESPACE=1", "AUTOPILOT_TEST_CLIS=1", "AUTOPILOT_TEST_CLIS_CACHE=" + cache, "HOME=" + t.TempDir(), "PATH=/usr/sbin:/usr/bin:/sbin:/bin"}
+		cmd.Env = append(cmd.Env, "DOCKER_HOST="+os.Getenv("DOCKER_HOST"), "AUTOPILOT_TEST_IMAGE="+os.Getenv("AUTOPILOT_TEST_IMAGE"))
 		out, err := cmd.CombinedOutput()
 		if t.Logf("%s", out); err != nil {
 			t.Fatal(err)
@@ -68,6 +70,9 @@ func (a realAgent) rig(t *testing.T, replies string) *enginetest.Rig {
 	r := enginetest.New(t, a.provider, "=== Step: implement task 1\n"+replies)
 	r.Settings.Engine = a.name
 	r.Spec = workbench.Spec{Kind: "process", Tools: a.tools}
+	if image := os.Getenv("AUTOPILOT_TEST_IMAGE"); image != "" && os.Getenv("DOCKER_HOST") != "" {
+		r.Spec.Kind, r.Spec.Image = "container", image
+	}
 	return r
 }
 
@@ -105,7 +110,7 @@ func (a realAgent) works(t *testing.T) {
 		t.Errorf("usage is %+v", u)
 	}
 
-	// Once more, now that the tree is a git repository.
+	// Once more, now that the tree is a git repository if there is git.
 	r.Request.Prompt = "again"
 	if answer, err := run(t, r); err != nil || answer != "Again." {
 		t.Fatalf("got %q, %v", answer, err)

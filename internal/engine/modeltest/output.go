@@ -64,7 +64,7 @@ func (o *output) json(status int, v object) {
 	o.w.Header().Set("Content-Type", "application/json")
 	o.w.Header().Set("Content-Length", fmt.Sprint(len(body)))
 	o.w.WriteHeader(status)
-	io.WriteString(o.w, body)
+	_, _ = io.WriteString(o.w, body)
 	http.NewResponseController(o.w).Flush()
 }
 
@@ -73,7 +73,7 @@ func (o *output) stream(text string) {
 		o.w.Header().Set("Content-Type", "text/event-stream")
 		o.started = true
 	}
-	io.WriteString(o.w, text)
+	_, _ = io.WriteString(o.w, text)
 	http.NewResponseController(o.w).Flush()
 }
 

@@ -103,7 +103,7 @@ func TestHourLongCacheCostsMore(t *testing.T) {
 
 func TestSilentServerIsChargedAndGivenUp(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		io.Copy(io.Discard, r.Body)
+		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	}))
 	defer server.Close()
