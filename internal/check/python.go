@@ -29,7 +29,7 @@ here = re.escape(root)
 for pattern, old, new in [
     ('lib/*/site-packages/*.pth', '(?m)^' + here, '../../../..'),
     ('lib/*/site-packages/_*editable*.py', '([\'"])' + here, r'__import__("sys").prefix + \1/..'),
-    ('bin/*', r'\A#!' + here + '.*', '#!/bin/sh\n"exec" "$(dirname "$0")/python" "$0" "$@"'),
+    ('bin/*', r'\A#!' + here + '.*', """#!/bin/sh\n'''exec' "$(dirname "$0")/python" "$0" "$@"\n' '''"""),
 ]:
     for file in map(pathlib.Path, glob.glob('.venv/' + pattern)):
         if file.is_file() and not file.is_symlink() and root.encode() in file.read_bytes():

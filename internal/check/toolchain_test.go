@@ -50,14 +50,17 @@ func TestToolchains(t *testing.T) {
 			if lock := note("lock"); lock != "" {
 				addLockfile(t, base, lock)
 			}
-			tryProject(t, base, change, note("asks"))
+			// Without isolation, as without namespaces, each bench has another path.
+			for _, kind := range []string{"process", "none"} {
+				t.Run(kind, func(t *testing.T) { tryProject(t, kind, base, change, note("asks")) })
+			}
 		})
 	}
 }
 
 // addLockfile makes the lockfile now, since a stored one would name a registry's host.
 func addLockfile(t *testing.T, base files, command string) {
-	layer := prepare(t, openShop(t, Detect(base.tree())), workbench.Recipe{Fill: base.write, Script: command, Trusted: true})
+	layer := prepare(t, openShop(t, "process", Detect(base.tree())), workbench.Recipe{Fill: base.write, Script: command, Trusted: true})
 	entries, err := os.ReadDir(layer.Dir())
 	must(t, err)
 	for _, entry := range entries {
@@ -67,9 +70,9 @@ func addLockfile(t *testing.T, base files, command string) {
 	}
 }
 
-func tryProject(t *testing.T, base, change files, asks string) {
+func tryProject(t *testing.T, kind string, base, change files, asks string) {
 	project := Detect(base.tree())
-	shop := openShop(t, project)
+	shop := openShop(t, kind, project)
 	ready := prepare(t, shop, workbench.Recipe{Fill: base.write, Script: project.Setup, Trusted: true})
 	if run := verify(t, project, ready, nil); !run.OK() || run.Passed != 1 {
 		t.Fatalf("verify on the base: %+v", run)
@@ -101,8 +104,8 @@ func tryProject(t *testing.T, base, change files, asks string) {
 	}
 }
 
-func openShop(t *testing.T, p Project) workbench.Workshop {
-	shop, err := auto.Open(t.Context(), workbench.Spec{Kind: "process", Scratch: t.TempDir(), Env: p.Env, Caches: p.Caches})
+func openShop(t *testing.T, kind string, p Project) workbench.Workshop {
+	shop, err := auto.Open(t.Context(), workbench.Spec{Kind: kind, Scratch: t.TempDir(), Env: p.Env, Caches: p.Caches})
 	must(t, err)
 	t.Cleanup(func() { must(t, shop.Close()) })
 	return shop
