@@ -23,7 +23,7 @@ type Spec struct {
 	Caches   []string // folders under $HOME that hold package downloads
 	Hidden   []string // host folders that stay unreadable, beside the home folder and the current checkout
 	Services []Service
-	Log      func(string) // may be nil
+	Log      func(string) // may be nil; is called from any goroutine
 }
 
 // Service is a container, such as a database, on the benches' loopback.

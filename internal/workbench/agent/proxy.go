@@ -12,7 +12,7 @@ import (
 
 // openProxy listens on the bench's loopback and hands each connection to the
 // controller, until stop is called.
-func (s *server) openProxy() (url string, stop func() error, err error) {
+func (s *server) openProxy() (url string, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, fmt.Errorf("open the model proxy: %w", err)
@@ -22,7 +22,7 @@ func (s *server) openProxy() (url string, stop func() error, err error) {
 			go s.forward(conn)
 		}
 	}()
-	return "http://" + listener.Addr().String(), listener.Close, nil
+	return "http://" + listener.Addr().String(), func() { listener.Close() }, nil
 }
 
 func (s *server) forward(conn net.Conn) {

@@ -88,16 +88,31 @@ func CopyFile(src, dst string, owner *Owner) error {
 
 // Remove removes dir, even if it holds read-only folders, as Go's module cache does.
 func Remove(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
+	if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+		removeFiles(dir)
 	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	return os.RemoveAll(dir)
+}
+
+// removeFiles does the bulk of Remove, and leaves errors for it to find again.
+// Freeing a file waits on the disk, so many at once go faster.
+func removeFiles(dir string) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	var files errgroup.Group
+	files.SetLimit(32)
+	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what stays stuck
+			_ = root.Chmod(name, 0o700)
+		} else if err == nil {
+			files.Go(func() error { return root.Remove(name) })
 		}
 		return nil
 	})
-	return os.RemoveAll(dir)
+	_ = files.Wait()
 }
 
 // Outermost returns the paths that lie within no other one, sorted.
