@@ -29,6 +29,20 @@ func (r *Repo) Land(ctx context.Context, s *Store, parent, tree, message string)
 	return commit, nil
 }
 
+// Landed returns the commit that Land made of this change, or "". It first finishes what a kill left undone.
+func (r *Repo) Landed(ctx context.Context, s *Store, parent, tree string) (string, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.resume(ctx, s); err != nil {
+		return "", err
+	}
+	l, err := r.newLanding(ctx, s, parent, tree)
+	if err != nil {
+		return "", err
+	}
+	return l.landed(ctx)
+}
+
 func (r *Repo) land(ctx context.Context, s *Store, parent, tree, message string) (string, error) {
 	if err := r.checkIdle(); err != nil {
 		return "", err

@@ -123,3 +123,19 @@ func appendFile(name, text string) error {
 	_, err = file.WriteString(text)
 	return errors.Join(err, file.Close())
 }
+
+// Unpublished returns the messages of the commits up to commit that no remote branch has, oldest
+// first, and the commit that they build on. That is the first commit if none is published.
+func (r *Repo) Unpublished(ctx context.Context, commit string) (base, messages string, err error) {
+	out, err := r.git().run(ctx, nil, "log", "-z", "--reverse", "--topo-order", "--no-show-signature", "--encoding=UTF-8",
+		"--format=%P %H%n%B", commit, "--not", "--remotes", "--")
+	base = commit
+	for i, entry := range splitNUL(out) {
+		hashes, message, _ := strings.Cut(entry, "\n")
+		if i == 0 {
+			base = strings.Fields(hashes)[0]
+		}
+		messages += message + "\n"
+	}
+	return base, messages, err
+}

@@ -218,3 +218,6 @@ func (h *hidden) entitiesIn(start, end int) {
 		}
 	}
 }
+
+// VisibleLine is Visible for text that is not rendered as Markdown, such as an issue's title.
+func VisibleLine(text string) string { return strings.Join(strings.Fields(dropInvisible(text)), " ") }

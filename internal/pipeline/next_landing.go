@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"fmt"
+	"strings"
+
+	"autopilot/internal/state"
+)
+
+const (
+	maxCIFixes = 2
+	// maxTrials keeps a base that moves faster than verify runs from holding a change for ever.
+	maxTrials = 3
+)
+
+// nextLanding names the next step for a change that has been put to people.
+func nextLanding(st *state.State, w World, p Policy) []Step {
+	v, trial := w.Verdict, st.Evidence.Trial
+	moved := w.BaseTip != st.Work.Base
+	tried := trial.From == st.Work.Tree && trial.Base == w.BaseTip
+	ci := func(reason string, names []string, fix string) []Step {
+		reason = fmt.Sprintf(reason, state.Short(st.Work.Head), strings.Join(names, ", "))
+		return await(st, state.Wait{Kind: state.WaitChecks, Reason: reason, Fix: fix, Quiet: fix == ""})
+	}
+	switch {
+	case v.Conflicted && moved && !tried:
+		return one(StepTrial)
+	case len(v.Failed) > 0 && st.Proposal.CIFixes < maxCIFixes && st.Proposal.CIHead != st.Work.Head && st.Work.Theirs != st.Work.Tree:
+		return one(StepFixCI)
+	case len(v.Failed) > 0:
+		return ci("CI is red on %s, and autopilot will not try to mend it again unasked: %s.", v.Failed,
+			"Re-run the job, push a fix, or comment `/autopilot revise` with what to change.")
+	case !v.Approved():
+		return await(st, approval(st, v))
+	case p.PeopleMerge:
+		return await(st, state.Wait{Kind: state.WaitMerge, Reason: "Approved. `merge_method` is `none`.", Fix: "Merge the pull request.", Quiet: true})
+	case len(v.Held) > 0:
+		return ci("Approved, but GitHub holds CI on %s until a person lets it run: %s.", v.Held, releaseCI)
+	case len(v.Pending) > 0:
+		return ci("Approved. CI is still running on %s: %s.", v.Pending, "")
+	case moved && !tried && (v.Behind || trial.From != st.Work.Tree || trial.Count < maxTrials):
+		return one(StepTrial)
+	case moved && v.Behind:
+		return one(StepCatchUp)
+	case w.Refusal != nil:
+		return await(st, *w.Refusal)
+	}
+	return one(StepLand)
+}
+
+const releaseCI = "Open the pull request and choose \"Approve workflows to run\"."
+
+// approval describes the wait for an approving review.
+func approval(st *state.State, v Verdict) state.Wait {
+	wait := state.Wait{Kind: state.WaitApproval, Reason: "The change is ready for review.", Key: st.Work.Head, Quiet: true}
+	switch {
+	case len(v.Objectors) > 0:
+		wait.Reason = fmt.Sprintf("The request for changes by %s stands until they approve or it is dismissed.", strings.Join(v.Objectors, ", "))
+	case len(v.Outdated) > 0:
+		wait.Reason = fmt.Sprintf("The approval by %s cannot be shown to be of the present head, %s, so it needs approving again.",
+			strings.Join(v.Outdated, ", "), state.Short(st.Work.Head))
+		wait.Quiet = false
+	}
+	if len(v.Held) > 0 {
+		wait.Reason += " GitHub holds its CI until a person lets it run."
+		wait.Fix = releaseCI + " Then review it: approving merges it."
+	}
+	return wait
+}

@@ -1,0 +1,226 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"autopilot/gitops"
+	"autopilot/internal/cost"
+	"autopilot/internal/engine"
+	"autopilot/internal/forge"
+	"autopilot/internal/stage"
+	"autopilot/internal/state"
+	"autopilot/internal/workbench"
+)
+
+// staged reports whether a step is a stage's work, as opposed to bookkeeping.
+func (k Kind) staged() bool {
+	return !slices.Contains([]Kind{StepStart, StepTidy, StepObey, StepNote, StepAwait, StepWake, StepNotify, StepEnd, StepFinish}, k)
+}
+
+// outside reports whether a step deals with people or the forge. Such steps are short and run alone.
+func (k Kind) outside() bool {
+	return !k.staged() || slices.Contains([]Kind{StepPropose, StepAdopt, StepFixCI, StepLand}, k)
+}
+
+// perform does one step and saves its result. A step that needs a person ends in a saved wait, not an error.
+func (r *run) perform(ctx context.Context, step Step, st *state.State, w World) error {
+	if step.Kind.outside() {
+		if r.effects++; r.effects > maxEffects {
+			return fmt.Errorf("gave up after %d steps that settled nothing; the last was %s", maxEffects, step.Kind)
+		}
+	}
+	if !step.Kind.staged() {
+		return r.keepBooks(ctx, step, st, w)
+	}
+	update, err := r.work(ctx, step, st, w)
+	switch {
+	case err == nil && update == nil:
+		return nil
+	case err == nil:
+		return r.progress(update)
+	case errors.Is(err, ErrOutrun):
+		return err
+	case ctx.Err() != nil:
+		return nil // It was cut short on purpose, and the loop knows why.
+	}
+	wait := r.waitFor(err)
+	if wait == nil {
+		return fmt.Errorf("%s: %w", step.Kind, err)
+	}
+	return r.update(func(st *state.State) error {
+		// Of steps side by side the first to block is heard, but questions were paid for.
+		if !st.Wait.Holds() || wait.Of(state.WaitQuestion) {
+			st.Await(*wait)
+		}
+		return nil
+	})
+}
+
+func (r *run) work(ctx context.Context, step Step, shared *state.State, w World) (state.Update, error) {
+	if err := r.restored(); err != nil {
+		return nil, err
+	}
+	st, err := shared.Clone()
+	if err != nil {
+		return nil, err
+	}
+	switch step.Kind {
+	case StepThink:
+		return r.runner.Think(ctx, st)
+	case StepCritique:
+		return r.runner.Critique(ctx, st)
+	case StepPlan:
+		return r.runner.Plan(ctx, st)
+	case StepBaseline:
+		return r.runner.Baseline(ctx, st)
+	case StepImplement:
+		return r.runner.Implement(ctx, st, step.Task, r.progress)
+	case StepCheck:
+		return r.runner.Check(ctx, st)
+	case StepExamine:
+		return r.runner.Examine(ctx, st)
+	case StepReview:
+		return r.runner.Review(ctx, st, step.Lane)
+	case StepVerify:
+		return r.runner.Verify(ctx, st)
+	case StepPropose:
+		return r.propose(ctx, st, w)
+	case StepAdopt:
+		return r.adopt(ctx, st, w)
+	case StepFixCI:
+		return r.fixCI(ctx, st)
+	case StepTrial:
+		if err := r.Target.Fetch(ctx, w.BaseTip); err != nil {
+			return nil, err
+		}
+		return r.runner.Trial(ctx, st, w.BaseTip)
+	case StepCatchUp:
+		_, err := r.mergeBase(ctx, st, w.BaseTip) // The trial may have been another run's.
+		return stage.CatchUp, err
+	case StepLand:
+		return r.land(ctx, st, w)
+	}
+	return nil, fmt.Errorf("unknown step %q", step.Kind)
+}
+
+// waitFor turns an error that only a person can mend into the wait that asks them to.
+func (r *run) waitFor(err error) *state.Wait {
+	var wait state.Wait
+	if w, ok := errors.AsType[*state.Wait](err); ok {
+		wait = *w
+	} else if fault, ok := errors.AsType[*engine.Fault](err); ok {
+		wait = state.Wait{Kind: state.WaitBlocked, Reason: fault.Cause, Fix: fault.Fix}
+	} else if denied, ok := errors.AsType[*forge.Denied](err); ok {
+		wait = state.Wait{Kind: state.WaitBlocked, Reason: denied.Cause, Fix: denied.Fix}
+	} else if rejected, ok := errors.AsType[*gitops.RejectedError](err); ok {
+		wait = state.Wait{
+			Kind: state.WaitBlocked, Reason: "The repository refused git's request.", Output: rejected.Message,
+			Fix: "Give the token `contents: write`, and let it push to branches named `autopilot/*`.",
+		}
+	} else if errors.Is(err, cost.ErrBudget) {
+		wait = state.Wait{Kind: state.WaitBudget, Reason: err.Error()}
+	} else {
+		return nil
+	}
+	for _, text := range []*string{&wait.Reason, &wait.Fix, &wait.Text, &wait.Output} {
+		*text = workbench.Clip(r.Stage.Guard.Redact(*text), 12<<10)
+	}
+	return &wait
+}
+
+func (r *run) keepBooks(ctx context.Context, step Step, st *state.State, w World) error {
+	switch step.Kind {
+	case StepStart:
+		fresh, err := r.take(ctx, time.Time{})
+		if err != nil {
+			return err
+		}
+		err = r.claim(fresh, Ended)
+		r.runner.Meter = r.meter
+		return err
+	case StepTidy:
+		return r.Target.Finish(ctx, nil)
+	case StepObey:
+		return r.obey(ctx, st, w)
+	case StepNotify:
+		return r.notify(ctx, st)
+	case StepFinish:
+		return r.finish(ctx, st)
+	}
+	return r.update(func(st *state.State) error {
+		switch step.Kind {
+		case StepNote:
+			note(st, w)
+		case StepAwait:
+			st.Await(step.Wait)
+		case StepWake:
+			st.Wait = st.Wait.Under
+		case StepEnd:
+			end(st, w.Landed)
+		}
+		return nil
+	})
+}
+
+// note records what the world says and no step acts on.
+func note(st *state.State, w World) {
+	if st.Issue != nil {
+		st.Issue.Edited = w.Edited
+	}
+	if seen := w.Verdict.Witness; seen != nil {
+		if st.Proposal.Witnessed == nil {
+			st.Proposal.Witnessed = map[int64]string{}
+		}
+		st.Proposal.Witnessed[seen.Review] = seen.Head
+	}
+	if wait := st.Wait; w.Unvouched && wait.Of(state.WaitQuestion) && wait.Asked == 0 {
+		st.Await(state.Wait{
+			Kind: state.WaitQuestion, Asked: wait.Notice, Text: wait.Text,
+			Reason: "The issue's author has answered, but has no write access, so the answer needs a maintainer's word.",
+			Fix:    "Read it, then comment `/autopilot resume`.",
+		})
+	}
+}
+
+func (r *run) notify(ctx context.Context, st *state.State) error {
+	if err := r.fence(); err != nil {
+		return err
+	}
+	notice, err := r.People.Notify(ctx, st)
+	if err != nil {
+		return err
+	}
+	return r.update(func(st *state.State) error {
+		st.Wait.Notice = notice
+		return nil
+	})
+}
+
+// end records how a task ended: with the commit that landed, or else thrown away.
+func end(st *state.State, commit string) {
+	st.Ending, st.Commit, st.Wait = state.Landed, commit, nil
+	if commit == "" {
+		st.Ending = state.Discarded
+	}
+}
+
+// finish deletes the state last, so that a crash before then is finished by the next run.
+func (r *run) finish(ctx context.Context, st *state.State) error {
+	if err := r.Target.Finish(ctx, st); err != nil {
+		return err
+	}
+	if err := r.People.Show(ctx, st, true); err != nil {
+		return err
+	}
+	if err := r.Store.Delete(ctx); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.st, r.ended = nil, st
+	return nil
+}

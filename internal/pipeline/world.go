@@ -1,0 +1,88 @@
+package pipeline
+
+import (
+	"time"
+
+	"autopilot/internal/state"
+)
+
+// World is what people and the platform have done, as one look found it.
+type World struct {
+	// Requested means that new work was asked for. Abandoned means that the
+	// state of unfinished work is gone. Both apply only when there is no state.
+	Requested, Abandoned bool
+	// Orders are the instructions not yet handled, oldest first.
+	Orders []Order
+	// Halt is set while something that a person did forbids work.
+	Halt *state.Wait
+	// ClosedPull is the number of our pull request, if it was closed without a merge.
+	ClosedPull int
+	// Discarded means that a person deleted the change's branch.
+	Discarded bool
+	// Landed is the commit by which the change reached its branch.
+	Landed string
+	// Edited means that the request no longer reads as it did when it was frozen.
+	Edited bool
+	// Unvouched means that an outside author has answered, and no writer has vouched for it.
+	Unvouched bool
+	// BaseTip and Tip are the commits of the base branch and of the change's branch.
+	BaseTip, Tip string
+	Verdict      Verdict
+	// Refusal is set when landing was already tried in this very world.
+	Refusal *state.Wait
+}
+
+// Verdict is how a proposed change stands.
+type Verdict struct {
+	// Approvers approved exactly the code that would land.
+	Approvers []string
+	// Outdated approved other code, or code that cannot be proved to be the same.
+	Outdated []string
+	// Objectors have a request for changes standing.
+	Objectors []string
+	// Reviews lists every submitted review.
+	Reviews []int64
+	// Witness is a review whose event named a head, where nothing else proves it.
+	Witness *Witness
+	// Failed, Held and Pending name the CI checks that are not green.
+	Failed, Held, Pending []string
+	// Conflicted and Behind mean that the change cannot land without the base merged in.
+	Conflicted, Behind bool
+}
+
+// Witness says that a review was given on a head.
+type Witness struct {
+	Review int64
+	Head   string
+}
+
+// Approved reports whether the change may land as far as people are concerned.
+func (v Verdict) Approved() bool { return len(v.Approvers) > 0 && len(v.Objectors) == 0 }
+
+// The orders that people can give. Relabel is the label being put on again.
+const (
+	Resume      = "resume"
+	Revise      = "revise"
+	Answer      = "answer"
+	ApprovePlan = "approve-plan"
+	Budget      = "budget"
+	Stop        = "stop"
+	Restart     = "restart"
+	Relabel     = "relabel"
+)
+
+// Order is one instruction from a person who may give it.
+type Order struct {
+	// Key is unique to the instruction, so that it is taken once.
+	Key        string
+	Name, Text string
+	By         string
+	At         time.Time
+	// Source is the comment or label event that carried it.
+	Source int64
+	// Early means that it came before the present wait was announced, so it cannot be an answer to it.
+	Early bool
+	// Files and Threads are the places and review comments that Text speaks of.
+	Files   []string
+	Threads []int64
+}

@@ -1,0 +1,152 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"autopilot/internal/guard"
+	"autopilot/internal/state"
+	"autopilot/internal/workbench"
+)
+
+// Status writes the status comment. It always ends with who must do what next.
+func Status(st *state.State, page Page) string {
+	return fit(func(d *doc) {
+		d.say("### autopilot: %s", heading(st))
+		if st.Ending == "" {
+			d.say("%s", stages(st, page))
+		}
+		if tasks := d.tasks(st); tasks != "" {
+			d.say("%s", tasks)
+		}
+		switch {
+		case st.Ending == state.Landed:
+			d.say("#%d landed on %s as %s.%s", st.Proposal.Pull, guard.Span(st.Work.Branch), st.Commit, tested(st))
+		case st.Ending == state.Discarded:
+			d.say("The branch %s was deleted, so the work is discarded.", guard.Span(page.WorkBranch))
+		case st.Proposal.Pull != 0:
+			headline, _ := Headline(st.Evidence)
+			if st.Proposal.Tree != st.Work.Tree {
+				headline = "Newer work is not in it yet."
+			}
+			d.say("Pull request: #%d. %s", st.Proposal.Pull, headline)
+		}
+		if st.Wait != nil {
+			d.wait(st, st.Wait.Quiet)
+		}
+		if st.Wait.Stopped() || st.Wait.Of(state.WaitNoChange) {
+			d.say("The work so far is kept. Deleting the branch %s discards it.", guard.Span(page.StateBranch))
+		}
+		if st.Issue.Edited && st.Ending == "" {
+			d.say("The issue was edited after work began. The edit is not picked up; `/autopilot restart` starts again from the new text.")
+		}
+		d.cost(st)
+		d.say("**Next:** %s", nextOnGitHub(st, page))
+	})
+}
+
+func heading(st *state.State) string {
+	switch {
+	case st.Ending == state.Landed:
+		return "done"
+	case st.Ending == state.Discarded:
+		return "discarded"
+	case st.Wait.Blocked():
+		return "blocked in " + st.Stage
+	case st.Wait.Stopped():
+		return "stopped"
+	case st.Wait != nil:
+		return "waiting"
+	}
+	return Doing(st)
+}
+
+func stages(st *state.State, page Page) string {
+	var marks []string
+	for i, stage := range state.Stages {
+		label := stage
+		if file := []string{st.SpecPath, st.PlanPath, ""}[i]; file != "" {
+			label = fmt.Sprintf("[%s](<%s/blob/%s/%s>)", stage, page.Repository, page.StateBranch, file)
+		}
+		switch at := slices.Index(state.Stages, st.Stage); {
+		case i < at, st.Proposal.Tree == st.Work.Tree:
+			label = "✓ " + label
+		case i == at:
+			label = "**" + label + "**"
+		}
+		marks = append(marks, label)
+	}
+	return strings.Join(marks, " → ")
+}
+
+// tested names the base on which the code that landed was verified.
+func tested(st *state.State) string {
+	e := st.Evidence
+	switch {
+	case e.Final.Run == nil || e.Final.Of != st.Work.Tree:
+		return ""
+	case e.Trial.From == st.Work.Tree:
+		return fmt.Sprintf(" The base had moved, so the checks ran on the merge with %s.", e.Trial.Base)
+	}
+	return fmt.Sprintf(" The checks ran on top of %s.", st.Work.Base)
+}
+
+func nextOnGitHub(st *state.State, page Page) string {
+	switch {
+	case st.Ending == state.Landed:
+		return "nothing."
+	case st.Ending == state.Discarded:
+		return startAgain
+	case st.Wait != nil && Next(st, OnGitHub) == "":
+		return "nobody need do anything; autopilot goes on when that ends."
+	case st.Wait != nil:
+		return fmt.Sprintf("@%s: %s", st.Issue.Labeller, Next(st, OnGitHub))
+	case st.Lease == nil:
+		return "nobody need do anything; the work is saved, and a new run will go on with it."
+	case !st.Lease.Expires.After(time.Now()):
+		return "the run was interrupted, and its work is saved. If a person cancelled it, it stays stopped until a maintainer comments `/autopilot resume`."
+	case page.Run != "":
+		return fmt.Sprintf("nobody need do anything while [autopilot works](%s). `/autopilot stop` stops it.", page.Run)
+	}
+	return "nobody need do anything while autopilot works. `/autopilot stop` stops it."
+}
+
+const startAgain = "nothing. To start again, remove the label and add it again."
+
+// wait gives the reason, and the details too unless a notice has them.
+func (d *doc) wait(st *state.State, details bool) {
+	w := st.Wait
+	d.say("%s", d.text(sentence(w.Reason)))
+	if !details {
+		return
+	}
+	if w.Text != "" && w.Asked == 0 {
+		d.say("%s", d.text(w.Text))
+	}
+	if w.Output != "" {
+		d.say("%s", guard.Fence(workbench.Clip(w.Output, d.room)))
+	}
+	if w.Of(state.WaitPlan) {
+		d.say("%s", d.text(st.Plan))
+		d.fold("Spec", d.text(st.Spec))
+	}
+}
+
+// Notice writes the comment that calls a person.
+func Notice(st *state.State, page Page) string {
+	return fit(func(d *doc) {
+		d.wait(st, true)
+		d.say("**Next:** %s", nextOnGitHub(st, page))
+	})
+}
+
+// Abandoned is the status after a person deleted the state branch. pull is one that is still open, or 0.
+func Abandoned(cost float64, pull int) string {
+	text := fmt.Sprintf("### autopilot: discarded\n\nThe state branch was deleted, after %s had been spent.", USD(cost))
+	if pull != 0 {
+		return fmt.Sprintf("%s\n\n**Next:** a maintainer merges or closes #%d; autopilot no longer looks after it.", text, pull)
+	}
+	return text + "\n\n**Next:** " + startAgain
+}

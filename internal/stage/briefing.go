@@ -1,0 +1,73 @@
+package stage
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"autopilot/internal/artifact"
+	"autopilot/internal/workbench"
+)
+
+const (
+	mapLimit          = 2000
+	instructionsLimit = 32 << 10
+)
+
+// systemPrompt is the same for every step on a base, so that the provider caches it once.
+func (s *site) systemPrompt() (string, error) {
+	files, err := s.Git.Files(s.base)
+	if err != nil {
+		return "", err
+	}
+	data := struct{ Verify, Map, InstructionsFile, Instructions string }{Verify: s.project.Verify, Map: repositoryMap(files)}
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+		if text, err := fs.ReadFile(s.files, name); err == nil && len(bytes.TrimSpace(text)) > 0 {
+			data.InstructionsFile, data.Instructions = name, workbench.Clip(artifact.Clean(string(text)), instructionsLimit)
+			break
+		}
+	}
+	return render("system", data)
+}
+
+// repositoryMap lists folders, shallowest first, with their files' names while those fit and counts after that.
+func repositoryMap(files []string) string {
+	names, below := map[string][]string{}, map[string]int{}
+	for _, file := range files {
+		dir, name := path.Split(file)
+		names[dir] = append(names[dir], name)
+		for i, c := range dir {
+			if c == '/' {
+				below[dir[:i+1]]++
+			}
+		}
+	}
+	below[""] = len(files)
+	dirs := slices.SortedFunc(maps.Keys(below), func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), below[b]-below[a], strings.Compare(a, b))
+	})
+	lines, room := map[string]string{}, mapLimit
+	for _, dir := range dirs {
+		line := fmt.Sprintf("%s (%d files)", cmp.Or(dir, "./"), below[dir])
+		if len(line) > room {
+			break
+		}
+		lines[dir], room = line, room-len(line)-1
+	}
+	for _, dir := range dirs[:len(lines)] {
+		line := cmp.Or(dir, "./") + " " + strings.Join(names[dir], " ")
+		if extra := len(line) - len(lines[dir]); len(names[dir]) > 0 && extra <= room {
+			lines[dir], room = line, room-extra
+		}
+	}
+	shown := slices.Sorted(maps.Values(lines))
+	if len(lines) < len(dirs) {
+		shown = append(shown, fmt.Sprintf("and %d more folders", len(dirs)-len(lines)))
+	}
+	return strings.Join(shown, "\n")
+}

@@ -1,0 +1,124 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"autopilot/gitops"
+	"autopilot/internal/state"
+	"autopilot/internal/workbench"
+)
+
+// lastDraftLimit leaves room for the push within the seven seconds that a cancelled job gets.
+const lastDraftLimit = 3 * time.Second
+
+// drafter saves a running task's edits, so that a crash loses little.
+type drafter struct {
+	site *site
+	loan *loan
+	from string
+	task int
+	save func(state.Update) error
+
+	mu    sync.Mutex
+	saved string
+}
+
+// resumeDraft returns the tree at which a task starts. A draft that no longer applies is dropped.
+func (s *site) resumeDraft(ctx context.Context, from string, task *state.Task) (string, error) {
+	if task.Draft.Name == "" {
+		return from, nil
+	}
+	tree, err := s.Git.Apply(ctx, from, task.Draft.Data)
+	if errors.Is(err, gitops.ErrConflict) {
+		task.Draft, task.Handoff = state.Patch{}, ""
+		return from, nil
+	}
+	return tree, err
+}
+
+// keep saves drafts until stop is called.
+func (d *drafter) keep(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(d.site.DraftEvery):
+				d.report(ctx, d.store(ctx, ""))
+			}
+		}
+	})
+	return func() { cancel(); running.Wait() }
+}
+
+func (d *drafter) note(ctx context.Context, note string) {
+	d.report(ctx, d.store(ctx, workbench.Clip(d.site.Guard.Redact(note), outputLimit)))
+}
+
+// report logs a failed save. The task goes on: its own save may yet succeed.
+func (d *drafter) report(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		d.site.Log("draft not saved: " + err.Error())
+	}
+}
+
+// last saves what a task that was cut short had done.
+func (d *drafter) last(ctx context.Context) error {
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastDraftLimit)
+		defer cancel()
+	}
+	return d.store(ctx, "")
+}
+
+func (d *drafter) store(ctx context.Context, note string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	desk, ok := d.loan.desk.peek()
+	if !ok {
+		return nil
+	}
+	tree, err := desk.tree.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	// A draft is pushed too, so what the guards refuse is left out of it.
+	violations, err := d.site.refused(d.from, tree)
+	if err != nil {
+		return err
+	}
+	var refused []string
+	for _, v := range violations {
+		refused = append(refused, v.Path)
+	}
+	if tree, err = d.site.Git.Overlay(tree, d.from, refused); err != nil || tree == d.saved && note == "" {
+		return err
+	}
+	if violations, err = d.site.refused(d.from, tree); err != nil {
+		return err
+	} else if len(violations) > 0 {
+		return errors.New(describe(violations))
+	}
+	patch, err := d.site.Git.Patch(ctx, d.from, tree)
+	if err != nil {
+		return err
+	}
+	err = d.save(func(st *state.State) error {
+		task := &st.Tasks[d.task]
+		task.Draft = state.NewPatch(patch)
+		if note != "" {
+			task.Handoff = note
+		}
+		return nil
+	})
+	if err == nil {
+		d.saved = tree
+	}
+	return err
+}

@@ -1,0 +1,149 @@
+package stage
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"autopilot/internal/guard"
+	"autopilot/internal/state"
+	"autopilot/internal/workbench"
+)
+
+const (
+	// Files up to wholeLimit are shown whole, larger ones around the lines that the text names.
+	wholeLimit    = 12 << 10
+	excerptsLimit = 32 << 10
+	excerptMargin = 25
+	diffLimit     = 120 << 10
+)
+
+var mention = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\p{L}\p{N}_./@+-]+\.\w+)(?:(?::|#L|", line )(\d+)(?:-L?(\d+))?)?`)
+})
+
+// place is a file that a text names, and the ranges of lines that it names in it.
+type place struct {
+	file  string
+	lines [][2]int
+}
+
+// places finds the files that a text names, by path or by a name that only one file has.
+func places(text string, files []string) []place {
+	matches := mention().FindAllStringSubmatch(text, 500)
+	named := map[string][]string{}
+	for _, m := range matches {
+		named[path.Base(m[1])] = nil
+	}
+	for _, file := range files {
+		if others, ok := named[path.Base(file)]; ok {
+			named[path.Base(file)] = append(others, file)
+		}
+	}
+	var found []place
+	for _, m := range matches {
+		file := resolve(strings.TrimPrefix(m[1], "./"), named[path.Base(m[1])])
+		if file == "" {
+			continue
+		}
+		i := slices.IndexFunc(found, func(p place) bool { return p.file == file })
+		if i < 0 {
+			i, found = len(found), append(found, place{file: file})
+		}
+		if first, _ := strconv.Atoi(m[2]); first > 0 {
+			last, _ := strconv.Atoi(m[3])
+			found[i].lines = append(found[i].lines, [2]int{first, max(first, last)})
+		}
+	}
+	return found
+}
+
+// resolve picks the file that a name means. Stack traces give longer paths, people shorter ones.
+func resolve(name string, candidates []string) string {
+	if slices.Contains(candidates, name) {
+		return name
+	}
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(file string) bool {
+		return !strings.HasSuffix(file, "/"+name) && !strings.HasSuffix(name, "/"+file)
+	})
+	if len(candidates) != 1 {
+		return ""
+	}
+	return candidates[0]
+}
+
+// excerpts shows files up front, which saves the model a round trip to read them.
+// With only set, it shows those files alone; text still says which lines matter.
+func (s *site) excerpts(tree, text string, only []string) (string, error) {
+	all, err := s.Git.Files(tree)
+	if err != nil {
+		return "", err
+	}
+	files, err := s.Git.FS(tree)
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	for _, p := range places(strings.Join(only, " ")+" "+text, all) {
+		if len(only) > 0 && !slices.Contains(only, p.file) {
+			continue
+		}
+		data, err := fs.ReadFile(files, p.file)
+		if err != nil || bytes.IndexByte(data, 0) >= 0 {
+			continue
+		}
+		if shown := excerpt(p, string(data)); out.Len()+len(shown) <= excerptsLimit {
+			out.WriteString(shown)
+		}
+	}
+	return out.String(), nil
+}
+
+func excerpt(p place, content string) string {
+	if len(content) <= wholeLimit {
+		return fmt.Sprintf("%s:\n%s\n", p.file, guard.Fence(content))
+	}
+	lines := strings.SplitAfter(content, "\n")
+	slices.SortFunc(p.lines, func(a, b [2]int) int { return a[0] - b[0] })
+	var out strings.Builder
+	shown := 0
+	for _, named := range p.lines {
+		first, last := max(named[0]-excerptMargin, shown+1), min(min(named[1], len(lines))+excerptMargin, len(lines))
+		if first <= last {
+			fmt.Fprintf(&out, "%s, lines %d-%d of %d:\n%s\n", p.file, first, last, len(lines), guard.Fence(strings.Join(lines[first-1:last], "")))
+			shown = last
+		}
+	}
+	if shown == 0 {
+		return fmt.Sprintf("%s: %d lines, not shown.\n", p.file, len(lines))
+	}
+	return out.String()
+}
+
+// diff shows the work so far. Lockfiles are long and say nothing that their manifests do not.
+func (s *site) diff(ctx context.Context, st *state.State) (string, error) {
+	changes, err := s.changes(st)
+	if err != nil {
+		return "", err
+	}
+	shown := slices.DeleteFunc(paths(changes), func(file string) bool {
+		name := path.Base(file)
+		return name == "go.sum" || strings.HasSuffix(name, ".lock") || strings.Contains(name, "-lock.")
+	})
+	if len(shown) == len(changes) && !s.Settings.CommitArtifacts {
+		shown = nil
+	}
+	diff, err := s.Git.Diff(ctx, s.base, st.Work.Tree, shown...)
+	if err != nil || len(diff) <= diffLimit {
+		return diff, err
+	}
+	stat, err := s.Git.Stat(ctx, s.base, st.Work.Tree)
+	return workbench.Clip(stat, outputLimit) + "\nThe diff is cut; read the rest with your tools.\n" + workbench.Clip(diff, diffLimit), err
+}

@@ -1,0 +1,73 @@
+package stage
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"autopilot/internal/check"
+	"autopilot/internal/state"
+)
+
+// Trial verifies the change merged with a base that has moved to tip. If that
+// conflicts or fails, the work moves onto tip and will need a new approval.
+func (r *Runner) Trial(ctx context.Context, st *state.State, tip string) (state.Update, error) {
+	r.Log(fmt.Sprintf("%s has moved from %s to %s", st.Work.Branch, state.Short(st.Work.Base), state.Short(tip)))
+	tree, conflicts, err := r.Git.Merge(ctx, st.Work.Base, st.Work.Tree, tip)
+	if err != nil {
+		return nil, err
+	}
+	if len(conflicts) > 0 {
+		return moved(tip, tree, conflicts), nil
+	}
+	s, err := r.site(tip)
+	if err != nil {
+		return nil, err
+	}
+	got, err := s.supplied(ctx, st, tree)
+	if err != nil {
+		return nil, err
+	}
+	m, err := s.measure(ctx, trial{label: "verify the merge", script: s.project.Verify, tree: tree, layer: got.layer}, st.Evidence.Base.Run)
+	if err != nil {
+		return nil, err
+	}
+	if m.Verdict == check.Fail {
+		return moved(tip, tree, nil), nil
+	}
+	return func(st *state.State) error {
+		count := 1
+		if last := st.Evidence.Trial; last.From == st.Work.Tree {
+			count += last.Count
+		}
+		st.Evidence.Trial = state.Trial{Measure: m, From: st.Work.Tree, Base: tip, Count: count}
+		return nil
+	}, nil
+}
+
+func moved(tip, tree string, conflicts []string) state.Update {
+	return func(st *state.State) error {
+		st.Work.Base, st.Work.Tree, st.Work.Merging = tip, tree, st.Work.Head != ""
+		st.Wait, st.Proposal.Tree, st.SubPhase = nil, "", state.PhaseImplement
+		AddConflicts(st, "the base branch", conflicts)
+		return nil
+	}
+}
+
+// AddConflicts queues the task of resolving a merge with what another party wrote.
+func AddConflicts(st *state.State, other string, files []string) {
+	if len(files) > 0 {
+		st.Add(state.Conflict, "Resolve the conflicts with "+other, "Conflicted: "+strings.Join(files, ", "), files...)
+	}
+}
+
+// CatchUp takes the verified trial merge as the work, for a rule that demands an up-to-date branch.
+// It adds no code of ours, so the review and the approval still hold.
+func CatchUp(st *state.State) error {
+	e, w := &st.Evidence, &st.Work
+	tree := e.Trial.Of
+	w.Base, w.Tree, w.CleanMerge, w.Merging = e.Trial.Base, tree, tree, true
+	e.Prepared, e.Checked, e.Examined, e.Final = w.Base, tree, tree, e.Trial.Measure
+	e.Trial, st.Review.Clean, st.Wait = state.Trial{}, tree, nil
+	return nil
+}

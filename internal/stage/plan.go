@@ -1,0 +1,63 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"autopilot/internal/artifact"
+	"autopilot/internal/engine"
+	"autopilot/internal/state"
+)
+
+// Plan writes the plan and its tasks, or proposes a split.
+func (r *Runner) Plan(ctx context.Context, st *state.State) (state.Update, error) {
+	s, err := r.site(st.Work.Base)
+	if err != nil {
+		return nil, err
+	}
+	subjects, err := r.Subjects(ctx, st)
+	if err != nil {
+		return nil, err
+	}
+	var plan artifact.Plan
+	var split string
+	text, err := s.consult(ctx, question{
+		role: engine.Plan, template: "plan", label: "plan", loan: s.lend(s.base, s.bareLayer),
+		prompt: prompt{State: st, Subjects: subjects},
+	}, func(answer string) (problem error) {
+		if split = artifact.Section(answer, "Split"); split != "" {
+			return nil
+		}
+		plan, problem = artifact.ParsePlan(answer)
+		if errors.Is(problem, artifact.ErrTooManyTasks) {
+			split = answer
+		}
+		return problem
+	})
+	invalid, gaveUp := errors.AsType[invalidError](err)
+	switch {
+	case split != "" && (err == nil || gaveUp):
+		return nil, &state.Wait{
+			Kind: state.WaitQuestion, Reason: "This is too large for one change that a person can review.",
+			Text: split + "\n\nWhich part should be done now?",
+		}
+	case gaveUp:
+		return nil, unusable("plan", invalid)
+	case err != nil:
+		return nil, err
+	}
+	return func(st *state.State) error {
+		st.Plan, st.PlanPath = text+"\n", cmp.Or(st.PlanPath, PlanPath(st.Slug))
+		st.Subject, st.ForeignTasks = plan.Subject, false
+		for i := range plan.Tasks {
+			plan.Tasks[i].Done = false // Only autopilot ticks a task.
+		}
+		st.SetTasks(plan.Tasks)
+		st.Enter(state.Build)
+		return nil
+	}, nil
+}
+
+// PlanPath is where the plan for a slug is kept.
+func PlanPath(slug string) string { return ".claude/plans/" + slug + ".md" }

@@ -1,0 +1,96 @@
+package state
+
+import (
+	"slices"
+
+	"autopilot/internal/artifact"
+)
+
+// TaskKind says where a task came from.
+type TaskKind string
+
+// Planned and Revision tasks are listed in TASKS.md. The others are autopilot's own follow-ups.
+const (
+	Planned  TaskKind = ""
+	Revision TaskKind = "revision"
+	Repair   TaskKind = "repair"
+	Findings TaskKind = "findings"
+	IdleTest TaskKind = "idle-test"
+	NoEdit   TaskKind = "no-edit"
+	RedCI    TaskKind = "ci"
+	Conflict TaskKind = "conflict"
+)
+
+// Task is one conversation in which the model edits the work tree.
+type Task struct {
+	artifact.Task
+	Kind TaskKind `json:"kind,omitempty"`
+	// Detail is what the model needs beyond Text: a failure, findings, a reviewer's words.
+	Detail string `json:"detail,omitempty"`
+	// Threads are the review comments that the task answers, numbered from 1 in Detail.
+	Threads []Thread `json:"threads,omitempty"`
+	// Alone is set after the task's result clashed with a task that ran beside it.
+	Alone bool `json:"alone,omitempty"`
+	// Draft and Handoff are the edits and the notes of an unfinished attempt.
+	Draft   Patch  `json:"draft,omitzero"`
+	Handoff string `json:"handoff,omitempty"`
+	// Checked is set once the checks have passed with the task's edits in.
+	Checked bool   `json:"checked,omitempty"`
+	Summary string `json:"summary,omitempty"`
+}
+
+// Thread is a review comment and the model's answer to it.
+type Thread struct {
+	Comment int64  `json:"comment"`
+	Reply   string `json:"reply,omitempty"`
+}
+
+// Listed reports whether the task belongs in TASKS.md.
+func (t Task) Listed() bool { return t.Kind == Planned || t.Kind == Revision }
+
+// Listed returns the tasks that belong in TASKS.md.
+func (s *State) Listed() []artifact.Task {
+	var listed []artifact.Task
+	for _, t := range s.Tasks {
+		if t.Listed() {
+			listed = append(listed, t.Task)
+		}
+	}
+	return listed
+}
+
+// SetTasks replaces all tasks with a plan's.
+func (s *State) SetTasks(tasks []artifact.Task) {
+	s.Tasks = nil
+	for _, t := range tasks {
+		s.Tasks = append(s.Tasks, Task{Task: t, Checked: t.Done})
+	}
+}
+
+// Add queues a task that the plan did not have.
+func (s *State) Add(kind TaskKind, text, detail string, files ...string) *Task {
+	s.Tasks = append(s.Tasks, Task{Task: artifact.Task{Text: text, Files: files}, Kind: kind, Detail: detail})
+	s.SubPhase = PhaseImplement
+	return &s.Tasks[len(s.Tasks)-1]
+}
+
+// Count returns how many tasks of a kind there have been.
+func (s *State) Count(kind TaskKind) int {
+	n := 0
+	for _, t := range s.Tasks {
+		if t.Kind == kind {
+			n++
+		}
+	}
+	return n
+}
+
+// Begun reports whether any task has produced work.
+func (s *State) Begun() bool {
+	return slices.ContainsFunc(s.Tasks, func(t Task) bool { return t.Done || t.Draft.Name != "" })
+}
+
+// Open reports whether a task is left to do.
+func (s *State) Open() bool {
+	return slices.ContainsFunc(s.Tasks, func(t Task) bool { return !t.Done })
+}

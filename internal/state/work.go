@@ -1,0 +1,102 @@
+package state
+
+import (
+	"slices"
+	"strings"
+)
+
+// Work is the change itself.
+type Work struct {
+	// Branch is where the change is to land, and Base the commit of it that the change is made on.
+	Branch string `json:"branch,omitempty"`
+	Base   string `json:"base,omitempty"`
+	// Tree is Base with every finished task in. Patch rebuilds it.
+	Tree  string `json:"tree,omitempty"`
+	Patch Patch  `json:"patch,omitzero"`
+	// Head is the last known commit of the pull request's branch.
+	Head string `json:"head,omitempty"`
+	// Merging is set while Base is newer than what Head contains.
+	Merging bool `json:"merging,omitempty"`
+	// Pushing is saved before a push, so that a later run knows the commit as ours.
+	Pushing *Push `json:"pushing,omitempty"`
+	// Theirs is a tree that a person pushed. The model does not rework it unasked.
+	Theirs string `json:"theirs,omitempty"`
+	// CleanMerge is a tree that only adds a verified merge of the base to approved code.
+	CleanMerge string `json:"clean_merge,omitempty"`
+}
+
+// Push is a commit on its way to the pull request's branch.
+type Push struct {
+	Commit string `json:"commit"`
+	Base   string `json:"base"`
+	// Carries is set when approvals of the parent also count for this commit.
+	Carries bool `json:"carries,omitempty"`
+}
+
+// Proposal is the change as it was put to people.
+type Proposal struct {
+	// Tree is empty while there is something new to put to them.
+	Tree string `json:"tree,omitempty"`
+	Pull int    `json:"pull,omitempty"`
+	URL  string `json:"url,omitempty"`
+	// Author opened the pull request, and so cannot approve it.
+	Author string `json:"author,omitempty"`
+	// Heads are the commit that we asked about, then our clean merges on top of it.
+	// Earlier are the reviews that were there before that commit was.
+	Heads   []string `json:"heads,omitempty"`
+	Earlier []int64  `json:"earlier,omitempty"`
+	// Witnessed maps a review to the head that its own event named.
+	Witnessed map[int64]string `json:"witnessed,omitempty"`
+	// CIHead is the last head whose red CI went to the model, and CIFixes how often that happened.
+	CIHead  string `json:"ci_head,omitempty"`
+	CIFixes int    `json:"ci_fixes,omitempty"`
+}
+
+// Pushed records that the pending push has arrived.
+func (s *State) Pushed() {
+	push := s.Work.Pushing
+	if push.Carries && slices.Contains(s.Proposal.Heads, s.Work.Head) {
+		s.Proposal.Heads = append(s.Proposal.Heads, push.Commit)
+	}
+	s.Work.Head, s.Work.Pushing = push.Commit, nil
+	s.Work.Merging = s.Work.Base != push.Base
+}
+
+// Patch is a git patch kept in a file beside pipeline.json. The file is named
+// after its content, so a save that is cut short never spoils the one before.
+type Patch struct {
+	Name string
+	Data []byte
+}
+
+// NewPatch names a patch. An empty one has no file.
+func NewPatch(data []byte) Patch {
+	if len(data) == 0 {
+		return Patch{}
+	}
+	return Patch{Name: patchPrefix + Digest(string(data)) + ".patch", Data: data}
+}
+
+const patchPrefix = Dir + "/work-"
+
+// IsPatch reports whether a path is one of our patch files.
+func IsPatch(path string) bool {
+	return strings.HasPrefix(path, patchPrefix) && strings.HasSuffix(path, ".patch")
+}
+
+// MarshalText stores the name alone.
+func (p Patch) MarshalText() ([]byte, error) { return []byte(p.Name), nil }
+
+// UnmarshalText reads the name; Decode then loads the file.
+func (p *Patch) UnmarshalText(name []byte) error {
+	p.Name = string(name)
+	return nil
+}
+
+func (s *State) patches() []*Patch {
+	all := []*Patch{&s.Work.Patch}
+	for i := range s.Tasks {
+		all = append(all, &s.Tasks[i].Draft)
+	}
+	return slices.DeleteFunc(all, func(p *Patch) bool { return p.Name == "" })
+}
