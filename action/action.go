@@ -1,0 +1,157 @@
+// Package action is the GitHub Action: it turns an event into "look at issue N",
+// runs the pipeline, and gives the runner the outputs.
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"autopilot/gitops"
+	"autopilot/internal/config"
+	"autopilot/internal/guard"
+	"autopilot/internal/host/github"
+	"autopilot/internal/pipeline"
+	"autopilot/internal/report"
+	"autopilot/internal/stage"
+	"autopilot/internal/workbench/folder"
+)
+
+// job is one run of the Action.
+type job struct {
+	runner
+	version string
+	console *report.Console
+	guard   *guard.Guard
+	host    github.Options
+}
+
+// Run handles the event that the runner's variables describe. It reports its own errors, and
+// always sets the status output: the workflow takes a missing one for a run that died.
+func Run(ctx context.Context, getenv func(string) string, log io.Writer, version string) pipeline.Status {
+	j := &job{runner: runner{getenv, log}, version: version, console: report.NewConsole(log, nil, false)}
+	j.guard, _ = guard.New(guard.Options{Secrets: []string{getenv("INPUT_GITHUB_TOKEN"), getenv("INPUT_API_KEY")}}) // Only patterns can be invalid.
+	out, err := j.handle(ctx)
+	if err != nil {
+		out.Status = pipeline.Failed
+	}
+	if err := errors.Join(err, j.publish(out)); errors.Is(err, context.Canceled) {
+		j.annotate("interrupted; the work so far is saved")
+	} else if err != nil {
+		j.annotate(j.guard.Redact(err.Error()))
+		return pipeline.Failed
+	}
+	return out.Status
+}
+
+func (j *job) say(line string) { j.console.Log(guard.Log(j.guard.Redact(line)), 0) }
+
+func (j *job) handle(ctx context.Context) (out pipeline.Outcome, err error) {
+	out.Status = pipeline.Idle
+	e, err := readEvent(j.getenv)
+	if err != nil {
+		return out, err
+	}
+	// A sibling container can mount only what lies in one of the runner's own folders.
+	temp := cmp.Or(j.getenv("RUNNER_TEMP"), j.getenv("HOME"))
+	if _, err := os.Stat(temp); err != nil {
+		temp = j.getenv("HOME")
+	}
+	scratch, err := os.MkdirTemp(temp, "autopilot-")
+	if err != nil {
+		return out, err
+	}
+	defer func() { err = errors.Join(err, folder.Remove(scratch)) }()
+	git, err := gitops.Open(ctx, j.getenv("GITHUB_WORKSPACE"), filepath.Join(scratch, "git"))
+	if err != nil {
+		return out, fmt.Errorf("%w; put actions/checkout before this step", err)
+	}
+	defer git.Close()
+	if err := j.connect(ctx, e, git); err != nil {
+		return out, err
+	}
+	if e.sweeps() {
+		return out, j.sweep(ctx)
+	}
+	if j.host.Number, err = e.issue(ctx, j.getenv("GITHUB_REPOSITORY"), j.host.Forge.Pull); err != nil || j.host.Number == 0 {
+		return out, err
+	}
+
+	attempt, _ := strconv.Atoi(j.getenv("GITHUB_RUN_ATTEMPT"))
+	run := pipeline.Options{
+		ID: j.getenv("GITHUB_RUN_ID"), Attempt: max(attempt, 1), Unattended: true,
+		Stage: stage.Options{Scratch: scratch, Cache: filepath.Join(temp, "autopilot-cache"), Checkout: j.getenv("GITHUB_WORKSPACE"), InAction: true},
+	}
+	github.New(j.host).Wire(&run)
+	out, err = pipeline.Watched(ctx, run, j.console, j.version)
+	if out.Retry {
+		err = errors.Join(err, j.dispatch(ctx, j.host.Number))
+	}
+	return out, err
+}
+
+func (j *job) connect(ctx context.Context, e event, git *gitops.Store) error {
+	repo, err := github.Connect(ctx, github.Address{
+		Server: j.getenv("GITHUB_SERVER_URL"), API: j.getenv("GITHUB_API_URL"), GraphQL: j.getenv("GITHUB_GRAPHQL_URL"),
+		Name: j.getenv("GITHUB_REPOSITORY"), DefaultBranch: e.Repository.DefaultBranch,
+	}, git, config.Sources{Getenv: j.getenv}, j.say)
+	if err != nil {
+		return err
+	}
+	j.guard = repo.Guard
+	j.host = github.Options{Repository: repo, Witness: e.witness(), Dead: input(e.Inputs.Died), Log: j.say}
+	j.host.Run, _ = strconv.ParseInt(j.getenv("GITHUB_RUN_ID"), 10, 64)
+	// It reads OWNER/NAME/.github/workflows/FILE@REF.
+	workflow, _, _ := strings.Cut(j.getenv("GITHUB_WORKFLOW_REF"), "@")
+	j.host.Workflow = strings.TrimPrefix(workflow, j.getenv("GITHUB_REPOSITORY")+"/")
+	return nil
+}
+
+// sweep starts one run for each issue that needs one, so that Actions does the fanning out.
+func (j *job) sweep(ctx context.Context) error {
+	issues, err := github.Unsettled(ctx, j.host)
+	for _, n := range issues {
+		err = errors.Join(err, j.dispatch(ctx, n))
+	}
+	return err
+}
+
+func (j *job) dispatch(ctx context.Context, issue int) error {
+	j.say(fmt.Sprintf("starting a new run for issue %d", issue))
+	if err := j.host.Forge.Dispatch(ctx, j.host.Workflow, j.host.DefaultBranch, map[string]string{"issue": strconv.Itoa(issue)}); err != nil {
+		return fmt.Errorf("start a run for issue %d (the workflow needs a workflow_dispatch trigger with an issue input): %w", issue, err)
+	}
+	return nil
+}
+
+// publish sets the outputs and the job's summary.
+func (j *job) publish(out pipeline.Outcome) error {
+	err := j.setOutput("status", string(out.Status))
+	st := out.State
+	if st == nil {
+		j.say("nothing to do")
+		return err
+	}
+	pull := ""
+	if st.Proposal.Pull != 0 {
+		pull = strconv.Itoa(st.Proposal.Pull)
+	}
+	err = errors.Join(err, j.setOutput("stage", st.Stage), j.setOutput("pull_request", pull), j.setOutput("commit", st.Commit),
+		j.setOutput("cost_usd", fmt.Sprintf("%.4f", st.Spend.Total())))
+	if out.Status == pipeline.Busy {
+		j.say("another run has this issue, and will see this event before it ends")
+		return err
+	}
+	if out.Status == pipeline.Blocked {
+		j.annotate(st.Wait.Reason + " " + report.Next(st, report.OnGitHub))
+	} else if st.Wait != nil {
+		j.say(st.Wait.Reason + " " + report.Next(st, report.OnGitHub))
+	}
+	return errors.Join(err, j.addSummary(j.guard.Redact(report.Status(st, github.New(j.host).Page()))))
+}

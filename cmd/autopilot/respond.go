@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"autopilot/internal/config"
+	"autopilot/internal/pipeline"
+	"autopilot/internal/state"
+)
+
+// responding completes a command that gives the person's side and then goes on with the task.
+func responding(cmd *cobra.Command, respond func(s *session, st *state.State, text string) error) *cobra.Command {
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.RunE = withSession(func(cmd *cobra.Command, s *session, args []string) error {
+		text := strings.TrimSpace(strings.Join(args, " "))
+		if len(args) > 0 && text == "" {
+			return usagef("the text is empty")
+		}
+		st, err := s.task(cmd)
+		if err != nil {
+			return err
+		}
+		if err := respond(s, st, text); err != nil {
+			return err
+		}
+		return s.work(cmd.Context())
+	})
+	config.AddFlags(cmd.Flags())
+	return cmd
+}
+
+func approveCommand() *cobra.Command {
+	return responding(&cobra.Command{
+		Use: "approve", Short: "Commit the proposed change, or approve the plan or download that is waiting", Args: cobra.NoArgs,
+		Example: "  autopilot diff\n  autopilot approve",
+	}, func(s *session, st *state.State, _ string) error { return s.host.Approve(st) })
+}
+
+func reviseCommand() *cobra.Command {
+	return responding(&cobra.Command{
+		Use: "revise TEXT", Short: "Have the plan or the change done differently", Args: cobra.MinimumNArgs(1),
+		Example: `  autopilot revise "call the flag --format json"`,
+	}, func(s *session, _ *state.State, text string) error {
+		s.host.Order(pipeline.Revise, text)
+		return nil
+	})
+}
+
+func answerCommand() *cobra.Command {
+	return responding(&cobra.Command{
+		Use: "answer TEXT", Short: "Answer the open questions", Args: cobra.MinimumNArgs(1),
+		Example: `  autopilot answer "1: JSON only. 2: yes."`,
+	}, func(s *session, st *state.State, text string) error {
+		if !st.Wait.Of(state.WaitQuestion) {
+			return errors.New("no question is open; to change the work, use `autopilot revise TEXT`")
+		}
+		s.host.Order(pipeline.Answer, text)
+		return nil
+	})
+}
+
+func abortCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "abort", Short: "Give up the unfinished task, and discard its change", Args: cobra.NoArgs,
+		Example: "  autopilot diff > kept.patch   # if you may want it later\n  autopilot abort",
+		RunE: withSession(func(cmd *cobra.Command, s *session, _ []string) error {
+			st, err := s.host.Load(cmd.Context())
+			if _, damaged := errors.AsType[*state.DamagedError](err); err != nil && !damaged {
+				return err
+			}
+			if st == nil && err == nil {
+				fmt.Println("Nothing to do: there is no task here.")
+				return nil
+			}
+			if err := s.host.Abort(cmd.Context(), st); err != nil {
+				return err
+			}
+			fmt.Println("Discarded the task. Its spec and plan, if it had them, are still on disk.")
+			return nil
+		}),
+	}
+}

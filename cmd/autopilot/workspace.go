@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"autopilot/gitops"
+	"autopilot/internal/config"
+	"autopilot/internal/guard"
+	"autopilot/internal/host/local"
+	"autopilot/internal/report"
+	"autopilot/internal/stage"
+	"autopilot/internal/state"
+	"autopilot/internal/workbench/folder"
+)
+
+// workspace is the repository that a command was run in, and a scratch folder beside it.
+type workspace struct {
+	repo    *gitops.Repo
+	git     *gitops.Store
+	scratch string
+	console *report.Console
+	cleanup []func()
+
+	// These are set by configure.
+	settings config.Settings
+	guard    *guard.Guard
+}
+
+func openWorkspace(ctx context.Context) (*workspace, error) {
+	repo, err := gitops.FindRepo(ctx, ".")
+	if err != nil {
+		return nil, err
+	}
+	w := &workspace{repo: repo, console: newConsole(os.Stdout)}
+	if w.scratch, err = os.MkdirTemp("", local.ScratchPrefix); err != nil {
+		return nil, err
+	}
+	w.onClose(func() { _ = folder.Remove(w.scratch) })
+	if w.git, err = gitops.Open(ctx, repo.Root, filepath.Join(w.scratch, "git")); err != nil {
+		w.close()
+		return nil, err
+	}
+	w.onClose(w.git.Close)
+	return w, nil
+}
+
+func (w *workspace) onClose(f func()) { w.cleanup = append(w.cleanup, f) }
+
+func (w *workspace) close() {
+	for _, f := range slices.Backward(w.cleanup) {
+		f()
+	}
+}
+
+func sources(flags *pflag.FlagSet) config.Sources {
+	return config.Sources{Getenv: os.Getenv, Flags: flags, UserFile: config.UserFile()}
+}
+
+// configure loads the settings. flags may be nil.
+func (w *workspace) configure(flags *pflag.FlagSet) (err error) {
+	from := sources(flags)
+	if from.RepoFile, err = os.ReadFile(filepath.Join(w.repo.Root, config.RepoPath)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if w.settings, err = config.Load(from); err != nil {
+		return usageError{err}
+	}
+	w.guard, err = guard.New(guard.Options{Secrets: w.settings.Secrets()})
+	return err
+}
+
+func (w *workspace) stageOptions() stage.Options {
+	o := stage.Options{Settings: w.settings, Git: w.git, Guard: w.guard, Scratch: w.scratch, Checkout: w.repo.Root, Log: w.log}
+	if dir, err := os.UserCacheDir(); err == nil {
+		// One repository's setup must not be able to spoil another's downloads.
+		o.Cache = filepath.Join(dir, "autopilot", state.Digest(w.repo.CommonDir))
+	}
+	return o
+}
+
+func (w *workspace) log(line string) {
+	if w.guard != nil {
+		line = w.guard.Redact(line)
+	}
+	w.console.Log(guard.Log(line), 0)
+}
+
+func (w *workspace) localHost() (*local.Host, error) {
+	host, err := local.Open(w.repo, w.git)
+	if err == nil {
+		w.onClose(func() { _ = host.Close() })
+	}
+	return host, err
+}
+
+func newConsole(out *os.File) *report.Console {
+	var width func() int
+	if isTerminal(out) && os.Getenv("TERM") != "dumb" {
+		width = func() int {
+			if columns, _, _ := term.GetSize(int(out.Fd())); columns > 0 {
+				return columns
+			}
+			return 80
+		}
+	}
+	return report.NewConsole(out, width, os.Getenv("NO_COLOR") == "")
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

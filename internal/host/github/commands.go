@@ -1,0 +1,113 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"autopilot/internal/artifact"
+	"autopilot/internal/forge"
+	"autopilot/internal/pipeline"
+	"autopilot/internal/state"
+)
+
+const commentKey = "comment-"
+
+// readCommands finds writers' /autopilot comments, and answers to our questions.
+func (h *Host) readCommands(ctx context.Context, st *state.State, w *pipeline.World) error {
+	comments := h.comments
+	if h.pull != nil && h.pull.Comments > 0 {
+		more, err := h.Forge.Comments(ctx, h.pull.Number)
+		if err != nil {
+			return err
+		}
+		comments = slices.Concat(comments, more)
+	}
+	wait := st.Wait
+	if wait.Of(state.WaitHalted) {
+		wait = wait.Under
+	}
+	// Comment ids grow, so they order a comment against our notice with no clock involved.
+	early := func(c forge.Comment) bool {
+		if wait == nil || wait.Quiet {
+			return false
+		}
+		notice := cmp.Or(wait.Asked, wait.Notice)
+		return notice == 0 || c.ID < notice
+	}
+
+	var answers []forge.Comment
+	for _, c := range h.comments {
+		if !wait.Of(state.WaitQuestion) || early(c) {
+			continue
+		}
+		who, err := h.speaker(ctx, c)
+		if err != nil {
+			return err
+		}
+		if who != nobody {
+			answers, w.Unvouched = append(answers, c), w.Unvouched || who == author
+		}
+	}
+	if len(answers) > 0 && !w.Unvouched {
+		last := answers[len(answers)-1]
+		w.Orders = append(w.Orders, pipeline.Order{
+			Key: fmt.Sprint(commentKey, last.ID), Name: pipeline.Answer, Text: joined(answers), By: last.Author.Login, At: last.Created, Source: last.ID,
+		})
+	}
+
+	for _, c := range comments {
+		if c.Created.Before(st.Issue.LabelledAt) || strings.HasPrefix(c.Body, markerPrefix) {
+			continue
+		}
+		for i, command := range artifact.Commands(c.Body) {
+			o := pipeline.Order{
+				Key: fmt.Sprintf("%s%d-%d", commentKey, c.ID, i), Name: command.Name, Text: visible(command.Text),
+				By: c.Author.Login, At: c.Created, Source: c.ID, Early: early(c),
+			}
+			if slices.Contains(st.Handled, o.Key) {
+				continue
+			}
+			if can, err := h.Forge.CanWrite(ctx, c.Author); err != nil {
+				return err
+			} else if !can {
+				break
+			}
+			switch o.Name {
+			case pipeline.Resume:
+				// It vouches for the answers before it, as they read then.
+				before := slices.DeleteFunc(slices.Clone(answers), func(a forge.Comment) bool { return a.ID > c.ID })
+				o.Early = o.Early || slices.ContainsFunc(before, func(a forge.Comment) bool {
+					return a.Updated.After(a.Created) && !a.Updated.Before(c.Created)
+				})
+				o.Text = strings.TrimSpace(joined(before) + "\n\n" + o.Text)
+			case pipeline.Relabel:
+				o.Name = "" // Not a command that people can type.
+			}
+			w.Orders = append(w.Orders, o)
+		}
+	}
+	return nil
+}
+
+func joined(comments []forge.Comment) string {
+	var texts []string
+	for _, c := range comments {
+		texts = append(texts, visible(c.Body))
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+// Acknowledge reacts to the comment that gave an order.
+func (h *Host) Acknowledge(ctx context.Context, o pipeline.Order, obeyed bool) error {
+	if !strings.HasPrefix(o.Key, commentKey) {
+		return nil
+	}
+	if !obeyed {
+		h.Log(fmt.Sprintf("%s's /autopilot %s does not apply now; the commands are resume, revise TEXT, approve-plan, budget USD, stop and restart", o.By, o.Name))
+		return h.Forge.React(ctx, o.Source, "confused")
+	}
+	return h.Forge.React(ctx, o.Source, "+1")
+}

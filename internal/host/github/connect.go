@@ -1,0 +1,79 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"autopilot/gitops"
+	"autopilot/internal/config"
+	"autopilot/internal/forge"
+	"autopilot/internal/guard"
+)
+
+// Address says where a repository is.
+type Address struct {
+	// Server, API and GraphQL are URLs; the last two are derived when empty. Name is owner/name.
+	Server, API, GraphQL, Name string
+	// DefaultBranch is asked for when empty.
+	DefaultBranch string
+}
+
+// Connect opens a repository. The settings file comes from the tip of the default
+// branch, whatever is checked out, so that no pull request can change the rules.
+func Connect(ctx context.Context, at Address, git *gitops.Store, sources config.Sources, log func(string)) (*Repository, error) {
+	sources.RepoFile = nil
+	own, err := config.Load(sources)
+	if err != nil {
+		return nil, err
+	}
+	if own.GitHubToken == "" {
+		return nil, errors.New("no GitHub token: set the github_token input or GITHUB_TOKEN")
+	}
+	repo := &Repository{Git: git, URL: strings.TrimSuffix(at.Server, "/") + "/" + at.Name, DefaultBranch: at.DefaultBranch}
+	repo.Remote = git.Remote(repo.URL+".git", own.GitHubToken)
+	repo.Forge, err = forge.New(forge.Options{
+		APIURL: at.API, GraphQLURL: at.GraphQL, ServerURL: at.Server, Repo: at.Name, Token: own.GitHubToken, MergeToken: own.MergeToken, Log: log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if repo.DefaultBranch == "" {
+		about, err := repo.Forge.Repository(ctx)
+		if err != nil {
+			return nil, err
+		}
+		repo.DefaultBranch = about.DefaultBranch
+	}
+	tip, err := repo.Tip(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files, err := git.FS(tip)
+	if err != nil {
+		return nil, err
+	}
+	if sources.RepoFile, err = fs.ReadFile(files, config.RepoPath); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if repo.Settings, err = config.Load(sources); err != nil {
+		return nil, err
+	}
+	repo.Guard, err = guard.New(guard.Options{Secrets: repo.Settings.Secrets()})
+	return repo, err
+}
+
+// Tip fetches the default branch's newest commit.
+func (r *Repository) Tip(ctx context.Context) (string, error) {
+	heads, err := r.Remote.Heads(ctx, r.DefaultBranch)
+	if err != nil {
+		return "", err
+	}
+	tip := heads[r.DefaultBranch]
+	if tip == "" {
+		return "", fmt.Errorf("the default branch %q has no commit: push one first", r.DefaultBranch)
+	}
+	return tip, r.Remote.Fetch(ctx, tip)
+}

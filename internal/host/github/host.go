@@ -1,0 +1,107 @@
+// Package github connects the pipeline to one GitHub issue: the state lives on
+// a branch, people speak in comments and reviews, and a merge lands the change.
+package github
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+
+	"autopilot/gitops"
+	"autopilot/internal/config"
+	"autopilot/internal/forge"
+	"autopilot/internal/guard"
+	"autopilot/internal/pipeline"
+	"autopilot/internal/report"
+)
+
+// Options says which issue a Host serves.
+type Options struct {
+	*Repository
+	Number int
+	// Run and Workflow identify the Actions run that we are, so that its job is not taken for CI.
+	Run      int64
+	Workflow string
+	// Witness is the review whose event woke this run, with the head that the event named.
+	Witness *pipeline.Witness
+	// Dead is a run known to be over, though GitHub may not say so yet.
+	Dead string
+	Log  func(line string)
+}
+
+// Repository is a connection to a repository, with the settings of its default branch.
+type Repository struct {
+	Forge    *forge.Client
+	Git      *gitops.Store
+	Remote   *gitops.Remote
+	Guard    *guard.Guard
+	Settings config.Settings
+	// URL is the repository's web page.
+	URL           string
+	DefaultBranch string
+}
+
+// Host is the pipeline's Store, People, Target and Branch for an issue.
+type Host struct {
+	Options
+	files *gitops.FileBranch
+
+	// What the last look found.
+	issue    forge.Issue
+	events   []forge.Event
+	comments []forge.Comment
+	heads    map[string]string
+	pull     *forge.Pull
+	verdict  pipeline.Verdict
+	checks   []forge.Check
+	rules    *forge.Rules
+
+	status  statusComment
+	shown   string
+	shownAt time.Time
+
+	pictures sync.Map
+}
+
+// New returns a Host. It makes no request.
+func New(o Options) *Host {
+	return &Host{Options: o, files: o.Remote.Files(StateBranch(o.Number))}
+}
+
+// Wire fills in the parts of a run that the Host provides.
+func (h *Host) Wire(o *pipeline.Options) {
+	o.Store, o.People, o.Target = h, h, h
+	o.Stage.Settings, o.Stage.Git, o.Stage.Guard = h.Settings, h.Git, h.Guard
+	o.Stage.Images, o.Stage.Subjects = h.images, h.subjects
+}
+
+// StateBranch holds an issue's state.
+func StateBranch(issue int) string { return fmt.Sprintf("autopilot/state-%d", issue) }
+
+// WorkBranch holds an issue's change.
+func WorkBranch(issue int) string { return fmt.Sprintf("autopilot/issue-%d", issue) }
+
+var ourBranch = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^autopilot/(?:issue|state)-([1-9]\d{0,8})$`) })
+
+// IssueOf returns the issue that a branch belongs to, or 0 if the branch is not ours.
+func IssueOf(branch string) int {
+	m := ourBranch().FindStringSubmatch(branch)
+	if m == nil {
+		return 0
+	}
+	n, _ := strconv.Atoi(m[1])
+	return n
+}
+
+func (h *Host) branch() string { return WorkBranch(h.Number) }
+
+// Page holds the links of the texts that we post.
+func (h *Host) Page() report.Page {
+	page := report.Page{Repository: h.URL, StateBranch: StateBranch(h.Number), WorkBranch: h.branch(), MaxCost: h.Settings.MaxCost}
+	if h.Run != 0 {
+		page.Run = fmt.Sprintf("%s/actions/runs/%d", h.URL, h.Run)
+	}
+	return page
+}

@@ -1,0 +1,148 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"autopilot/internal/forge"
+	"autopilot/internal/pipeline"
+	"autopilot/internal/state"
+)
+
+// Look reads the issue, the branches and the pull request, in that order: a merge
+// that closes the issue or deletes the branch is then seen as the merge that it is.
+func (h *Host) Look(ctx context.Context, st *state.State, thorough bool) (w pipeline.World, err error) {
+	if err := h.readIssue(ctx, thorough); err != nil || h.issue.IsPull {
+		return w, err
+	}
+	base := h.DefaultBranch
+	if st != nil {
+		base = st.Work.Branch
+	}
+	if h.heads, err = h.Remote.Heads(ctx, base, h.branch(), StateBranch(h.Number)); err != nil {
+		return w, err
+	}
+	if (st != nil) != (h.heads[StateBranch(h.Number)] != "") {
+		return w, pipeline.ErrOutrun
+	}
+	label, vouched, err := h.label(ctx)
+	if err != nil {
+		return w, err
+	}
+	if st == nil {
+		fresh := h.issue.Open && label.ID > h.status.Label
+		if fresh && !vouched {
+			h.Log(fmt.Sprintf("%s put the label on, but is not a person with write access", label.Actor.Login))
+		}
+		w.Requested, w.Abandoned = fresh && vouched, h.status.id != 0 && h.status.End == ""
+		return w, nil
+	}
+
+	w.BaseTip, w.Tip = h.heads[base], h.heads[h.branch()]
+	w.Edited = st.Task != "" && h.digest() != st.Issue.Digest
+	if err := h.readPull(ctx, st); err != nil {
+		return w, err
+	}
+	if h.pull != nil && h.pull.Merged {
+		w.Landed = h.pull.MergeCommit
+		return w, nil
+	}
+	if h.pull != nil && !h.pull.Open {
+		w.ClosedPull = h.pull.Number
+	}
+	w.Discarded = st.Work.Head != "" && w.Tip == ""
+	w.Halt = h.halt(st, label, vouched)
+	if vouched && label.ID > st.Issue.LabelEvent {
+		w.Orders = append(w.Orders, pipeline.Order{Name: pipeline.Relabel, By: label.Actor.Login, At: label.At, Source: label.ID})
+	}
+	if err := h.readCommands(ctx, st, &w); err != nil {
+		return w, err
+	}
+	if h.pull != nil && h.pull.Open {
+		if err := h.readReviews(ctx, st, &w); err != nil {
+			return w, err
+		}
+	}
+	w.Orders = slices.DeleteFunc(w.Orders, func(o pipeline.Order) bool { return slices.Contains(st.Handled, o.Key) })
+	slices.SortStableFunc(w.Orders, func(a, b pipeline.Order) int { return a.At.Compare(b.At) })
+	h.verdict = w.Verdict
+	return w, nil
+}
+
+// readIssue lists events and comments only when the issue shows a sign of change, which saves most requests.
+func (h *Host) readIssue(ctx context.Context, thorough bool) error {
+	issue, err := h.Forge.Issue(ctx, h.Number)
+	if err != nil || !thorough && reflect.DeepEqual(issue, h.issue) {
+		return err
+	}
+	if h.events, err = h.Forge.Events(ctx, h.Number); err != nil {
+		return err
+	}
+	h.comments = nil
+	if issue.Comments > 0 {
+		if h.comments, err = h.Forge.Comments(ctx, h.Number); err != nil {
+			return err
+		}
+	}
+	h.issue = issue
+	return h.findStatus(ctx)
+}
+
+func (h *Host) readPull(ctx context.Context, st *state.State) (err error) {
+	h.pull = nil
+	if st.Proposal.Pull != 0 {
+		h.pull, err = h.Forge.Pull(ctx, st.Proposal.Pull)
+		return err
+	}
+	if st.Work.Head == "" {
+		return nil
+	}
+	// A run may have died between opening it and saying so.
+	pull, err := h.Forge.FindPull(ctx, h.branch())
+	if pull != nil && (pull.Open || pull.Number > st.Issue.DroppedPull && pull.Head == st.Work.Head) {
+		h.pull = pull
+	}
+	return err
+}
+
+// label returns the event that put our label on, if it is on, and whether a writer did it.
+func (h *Host) label(ctx context.Context) (event forge.Event, vouched bool, err error) {
+	ours := func(name string) bool { return strings.EqualFold(name, h.Settings.Label) }
+	if !slices.ContainsFunc(h.issue.Labels, ours) {
+		return event, false, nil
+	}
+	for _, e := range slices.Backward(h.events) {
+		if e.Kind == "labeled" && ours(e.Label) {
+			vouched, err = h.Forge.CanWrite(ctx, e.Actor)
+			return e, vouched, err
+		}
+	}
+	return event, false, nil
+}
+
+// halt says what a person has done that forbids work for as long as it stands.
+func (h *Host) halt(st *state.State, label forge.Event, vouched bool) *state.Wait {
+	wait := &state.Wait{Kind: state.WaitHalted, Quiet: true}
+	switch {
+	case !h.issue.Open:
+		wait.Reason, wait.Fix = "The issue was closed.", "Reopen it to go on."
+	case label.ID == 0:
+		wait.Reason, wait.Fix = "The label was removed.", "Put it back to go on."
+	case !vouched && label.ID != st.Issue.LabelEvent:
+		wait.Reason, wait.Fix = "The label was put back by someone without write access.", "Remove it and add it again to go on."
+	case h.heads[st.Work.Branch] == "":
+		wait.Reason, wait.Fix = "The base branch is gone.", "Comment `/autopilot restart` to start again on the default branch."
+	case h.pull != nil && !h.pull.Open:
+		wait.Reason, wait.Fix = "The pull request was closed.", "Reopen it, or comment `/autopilot resume` for a new one."
+	case h.pull != nil && h.pull.BaseBranch != st.Work.Branch:
+		wait.Reason, wait.Fix = "The pull request now targets a branch that it was not tested on.", "Change it back, or merge it yourself."
+	default:
+		return nil
+	}
+	return wait
+}
+
+func (h *Host) digest() string { return state.Digest(h.issue.Title, h.issue.Body) }

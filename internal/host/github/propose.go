@@ -1,0 +1,166 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"autopilot/gitops"
+	"autopilot/internal/forge"
+	"autopilot/internal/guard"
+	"autopilot/internal/report"
+	"autopilot/internal/state"
+)
+
+// Fetch makes a commit readable.
+func (h *Host) Fetch(ctx context.Context, commit string) error { return h.Remote.Fetch(ctx, commit) }
+
+// MergeBase asks GitHub, since a depth-1 checkout has no history.
+func (h *Host) MergeBase(ctx context.Context, st *state.State, commit string) (string, error) {
+	return h.Forge.MergeBase(ctx, h.heads[st.Work.Branch], commit)
+}
+
+func (h *Host) subjects(ctx context.Context, st *state.State) ([]string, error) {
+	return h.Forge.Subjects(ctx, st.Work.Branch, report.StyleExamples)
+}
+
+// Propose pushes the checked work, opens or updates the pull request, and asks for a review.
+// It returns no update if the branch has moved, so that the loop looks again.
+func (h *Host) Propose(ctx context.Context, st *state.State, save func(state.Update) error) (state.Update, error) {
+	err := h.push(ctx, st, func(u state.Update) error { return errors.Join(u(st), save(u)) })
+	if errors.Is(err, gitops.ErrMoved) || errors.Is(err, forge.ErrHeadMoved) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	pull, title, body := h.pull, report.Subject(st), h.Guard.Redact(report.Pull(st, h.Page()))
+	if pull == nil {
+		pull, err = h.Forge.OpenPull(ctx, h.branch(), st.Work.Branch, title, body)
+	} else {
+		err = h.Forge.EditPull(ctx, pull.Number, title, body)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p := st.Proposal
+	if !slices.Contains(p.Heads, st.Work.Head) {
+		// Listed after the push, so any review that is not among these is later than the head.
+		reviews, err := h.Forge.Reviews(ctx, pull.Number)
+		if err != nil {
+			return nil, err
+		}
+		p.Heads, p.Earlier = []string{st.Work.Head}, nil
+		for _, r := range reviews {
+			p.Earlier = append(p.Earlier, r.ID)
+		}
+	}
+	if err := h.answerThreads(ctx, st, pull.Number); err != nil {
+		return nil, err
+	}
+	// An approval that holds for this head is not asked for again.
+	if !h.verdict.Approved() || !slices.Contains(p.Heads, h.heads[h.branch()]) {
+		for _, login := range slices.Compact(slices.Sorted(slices.Values(append(h.verdict.Objectors, st.Issue.Labeller)))) {
+			if err := h.Forge.RequestReview(ctx, pull.Number, login); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return func(st *state.State) error {
+		now := &st.Proposal
+		now.Pull, now.URL, now.Author, now.Heads, now.Earlier = pull.Number, pull.URL, pull.Author.Login, p.Heads, p.Earlier
+		return nil
+	}, nil
+}
+
+// push adds one commit to the branch, unless its head is the work already.
+func (h *Host) push(ctx context.Context, st *state.State, save func(state.Update) error) error {
+	work := st.Work
+	parents, subject := []string{cmp.Or(work.Head, work.Base)}, report.Subject(st)
+	if work.Merging {
+		parents, subject = append(parents, work.Base), "Merge "+work.Branch+" into "+h.branch()
+	} else if tree, err := h.Git.TreeOf(parents[0]); err != nil || tree == work.Tree {
+		return err
+	}
+	message := fmt.Sprintf("%s\n\nAutopilot-Checkpoint: issue-%d\n", subject, h.Number)
+	commit, err := h.Git.Commit(work.Tree, parents, message)
+	if err != nil {
+		return err
+	}
+	rules, err := h.branchRules(ctx, st)
+	if err != nil {
+		return err
+	}
+	if rules.Signatures {
+		if commit, err = h.sign(ctx, commit, work.Tree, parents, message); err != nil {
+			return err
+		}
+	}
+	intent := state.Push{Commit: commit, Base: work.Base, Carries: work.CleanMerge == work.Tree}
+	if err := save(func(st *state.State) error { st.Work.Pushing = &intent; return nil }); err != nil {
+		return err
+	}
+	if rules.Signatures {
+		if err = h.Forge.MoveBranch(ctx, h.branch(), commit); err == nil {
+			err = h.Fetch(ctx, commit)
+		}
+	} else {
+		err = h.Remote.Push(ctx, h.branch(), work.Head, commit)
+	}
+	if err != nil {
+		return err
+	}
+	return save(func(st *state.State) error { st.Pushed(); return nil })
+}
+
+// sign has GitHub make the commit again, signed. The tree gets there on a branch that lasts a moment.
+func (h *Host) sign(ctx context.Context, unsigned, tree string, parents []string, message string) (string, error) {
+	if err := h.deleteBranch(ctx, h.carrier()); err != nil {
+		return "", err
+	}
+	if err := h.Remote.Push(ctx, h.carrier(), "", unsigned); err != nil {
+		return "", err
+	}
+	signed, err := h.Forge.SignCommit(ctx, tree, parents, message)
+	return signed, errors.Join(err, h.Remote.Delete(ctx, h.carrier(), unsigned))
+}
+
+func (h *Host) carrier() string { return fmt.Sprintf("autopilot/unsigned-%d", h.Number) }
+
+func (h *Host) deleteBranch(ctx context.Context, branch string) error {
+	heads, err := h.Remote.Heads(ctx, branch)
+	if err != nil || heads[branch] == "" {
+		return err
+	}
+	return h.Remote.Delete(ctx, branch, heads[branch])
+}
+
+// answerThreads tells each review comment what was done about it, once.
+func (h *Host) answerThreads(ctx context.Context, st *state.State, pull int) error {
+	if !slices.ContainsFunc(st.Tasks, func(t state.Task) bool { return len(t.Threads) > 0 }) {
+		return nil
+	}
+	posted, err := h.Forge.ReviewComments(ctx, pull)
+	if err != nil {
+		return err
+	}
+	for i, task := range st.Tasks {
+		for n, thread := range task.Threads {
+			marker := fmt.Sprintf("%sreply %d-%d -->\n", markerPrefix, i, n)
+			exists := slices.ContainsFunc(posted, func(c forge.ReviewComment) bool { return c.ID == thread.Comment })
+			answered := slices.ContainsFunc(posted, func(c forge.ReviewComment) bool {
+				return c.ReplyTo == thread.Comment && strings.HasPrefix(c.Body, marker)
+			})
+			if !exists || answered {
+				continue
+			}
+			text := fmt.Sprintf("%s%s\n\nThe model's answer, as of %s.", marker, guard.Inert(cmp.Or(thread.Reply, task.Summary)), st.Work.Head)
+			if err := h.Forge.Reply(ctx, pull, thread.Comment, text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

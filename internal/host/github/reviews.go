@@ -1,0 +1,130 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"autopilot/internal/artifact"
+	"autopilot/internal/forge"
+	"autopilot/internal/guard"
+	"autopilot/internal/pipeline"
+	"autopilot/internal/state"
+)
+
+const (
+	approved         = "APPROVED"
+	changesRequested = "CHANGES_REQUESTED"
+	commented        = "COMMENTED"
+)
+
+// readReviews finds where the open pull request stands, and the feedback on it.
+func (h *Host) readReviews(ctx context.Context, st *state.State, w *pipeline.World) error {
+	all, err := h.Forge.Reviews(ctx, h.pull.Number)
+	if err != nil {
+		return err
+	}
+	v := &w.Verdict
+	var reviews []forge.Review
+	latest := map[string]forge.Review{}
+	for _, r := range all {
+		v.Reviews = append(v.Reviews, r.ID)
+		if can, err := h.Forge.CanWrite(ctx, r.Author); err != nil {
+			return err
+		} else if !can {
+			continue
+		}
+		reviews = append(reviews, r)
+		if r.State != commented { // A remark leaves a verdict standing; a dismissal does not.
+			latest[r.Author.Login] = r
+		}
+	}
+	current := h.pull.Head == st.Work.Head && w.Tip == st.Work.Head
+	for _, login := range slices.Sorted(maps.Keys(latest)) {
+		switch r := latest[login]; {
+		case r.State == changesRequested:
+			v.Objectors = append(v.Objectors, login)
+		case r.State != approved:
+		case current && provablyOfHead(st, r):
+			v.Approvers = append(v.Approvers, login)
+		default:
+			v.Outdated = append(v.Outdated, login)
+			if h.Witness != nil && h.Witness.Review == r.ID && st.Proposal.Witnessed[r.ID] == "" {
+				v.Witness = h.Witness
+			}
+		}
+	}
+	if err := h.readFeedback(ctx, st, w, reviews, latest); err != nil {
+		return err
+	}
+	if !current || st.Proposal.Tree != st.Work.Tree {
+		return nil
+	}
+	return h.readChecks(ctx, st, v)
+}
+
+// provablyOfHead reports whether a review was given on the present head. Its commit id alone
+// is no proof, because GitHub moves that along when a new head has a similar diff.
+func provablyOfHead(st *state.State, r forge.Review) bool {
+	p := st.Proposal
+	if p.Witnessed[r.ID] == st.Work.Head {
+		return true
+	}
+	if !slices.Contains(p.Heads, st.Work.Head) {
+		return false
+	}
+	return slices.Contains(p.Heads, p.Witnessed[r.ID]) || slices.Contains(p.Heads, r.Commit) && !slices.Contains(p.Earlier, r.ID)
+}
+
+// readFeedback turns each review that asks for something into an order to revise.
+func (h *Host) readFeedback(ctx context.Context, st *state.State, w *pipeline.World, reviews []forge.Review, latest map[string]forge.Review) error {
+	var lines []forge.ReviewComment
+	read := false
+	for _, r := range reviews {
+		o := pipeline.Order{Key: fmt.Sprint("review-", r.ID), Name: pipeline.Revise, By: r.Author.Login, At: r.At}
+		verdict := latest[r.Author.Login]
+		settled := verdict.State == approved && verdict.At.After(r.At)
+		if settled || r.State != changesRequested && r.State != commented || slices.Contains(st.Handled, o.Key) {
+			continue
+		}
+		if !read {
+			var err error
+			if lines, err = h.Forge.ReviewComments(ctx, h.pull.Number); err != nil {
+				return err
+			}
+			read = true
+		}
+		asks := r.State == changesRequested || asksToRevise(r.Body)
+		parts := []string{visible(r.Body)}
+		for _, c := range lines {
+			// A reply in a thread is talk, unless it comes with a request.
+			if c.Review != r.ID || c.ReplyTo != 0 && !asks && !asksToRevise(c.Body) {
+				continue
+			}
+			o.Threads, o.Files = append(o.Threads, cmp.Or(c.ReplyTo, c.ID)), append(o.Files, c.Path)
+			parts = append(parts, lineComment(len(o.Threads), c))
+		}
+		if asks || len(o.Threads) > 0 {
+			o.Text, o.Files = strings.Join(parts, "\n\n"), slices.Compact(slices.Sorted(slices.Values(o.Files)))
+			w.Orders = append(w.Orders, o)
+		}
+	}
+	return nil
+}
+
+func asksToRevise(body string) bool {
+	return slices.ContainsFunc(artifact.Commands(body), func(c artifact.Command) bool { return c.Name == pipeline.Revise })
+}
+
+// lineComment shows a comment with the lines that it is on: the last ones of its hunk.
+func lineComment(number int, c forge.ReviewComment) string {
+	if c.Line == 0 {
+		return fmt.Sprintf("Comment %d, on %s:\n%s", number, c.Path, visible(c.Body))
+	}
+	hunk := strings.Split(c.Hunk, "\n")
+	hunk = hunk[max(0, len(hunk)-max(c.Line-c.StartLine, 0)-4):]
+	return fmt.Sprintf("Comment %d, on %s:%d-%d:\n%s\n%s", number, c.Path, c.StartLine, c.Line, guard.Fence(strings.Join(hunk, "\n")), visible(c.Body))
+}

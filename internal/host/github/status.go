@@ -1,0 +1,129 @@
+package github
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"autopilot/internal/forge"
+	"autopilot/internal/report"
+	"autopilot/internal/state"
+)
+
+const (
+	markerPrefix = "<!-- autopilot:"
+	statusMarker = markerPrefix + "status "
+	// quietPeriod spaces out edits that only bring small news.
+	quietPeriod = 20 * time.Second
+)
+
+// statusComment is the one comment that we keep editing. Its marker outlives
+// the state, and so tells a finished label from a new one.
+type statusComment struct {
+	id   int64
+	body string
+
+	Label int64   `json:"label"`
+	Cost  float64 `json:"cost"`
+	End   string  `json:"end,omitempty"`
+}
+
+// ours finds the first comment that starts with a marker and that no outsider could have written.
+func (h *Host) ours(ctx context.Context, marker string) (forge.Comment, error) {
+	for _, c := range h.comments {
+		if !strings.HasPrefix(c.Body, marker) {
+			continue
+		}
+		if c.Author.Bot {
+			return c, nil
+		}
+		if can, err := h.Forge.CanWrite(ctx, c.Author); can || err != nil {
+			return c, err
+		}
+	}
+	return forge.Comment{}, nil
+}
+
+func (h *Host) findStatus(ctx context.Context) error {
+	c, err := h.ours(ctx, statusMarker)
+	if err != nil {
+		return err
+	}
+	h.status = statusComment{id: c.ID, body: c.Body}
+	if c.ID == 0 {
+		return nil
+	}
+	if err := json.NewDecoder(strings.NewReader(c.Body[len(statusMarker):])).Decode(&h.status); err != nil {
+		return fmt.Errorf("read the first line of the status comment: %w; undo the edit, or delete the comment", err)
+	}
+	return nil
+}
+
+// Show edits the status comment.
+func (h *Host) Show(ctx context.Context, st *state.State, flush bool) error {
+	news := fmt.Sprint(st.Stage, st.Waits, st.Wait == nil, st.Issue.Edited)
+	// An ended task is shown by the flush that finishes it.
+	if !flush && (st.Ending != "" || news == h.shown && time.Since(h.shownAt) < quietPeriod) {
+		return nil
+	}
+	// So is a pull request, by the wait that follows it.
+	if !flush && st.Proposal.Tree == st.Work.Tree && st.Wait == nil {
+		return nil
+	}
+	next := statusComment{Label: st.Issue.LabelEvent, Cost: st.Spend.Total(), End: st.Ending}
+	if st.Ending != "" {
+		// A label that was put on meanwhile belongs to this work too.
+		label, _, err := h.label(ctx)
+		if err != nil {
+			return err
+		}
+		next.Label = max(next.Label, label.ID)
+	}
+	if err := h.setStatus(ctx, next, report.Status(st, h.Page())); err != nil {
+		return err
+	}
+	h.shown, h.shownAt = news, time.Now()
+	return nil
+}
+
+func (h *Host) setStatus(ctx context.Context, next statusComment, text string) error {
+	record, err := json.Marshal(next)
+	if err != nil {
+		return err
+	}
+	next.id, next.body = h.status.id, fmt.Sprintf("%s%s -->\n%s", statusMarker, record, h.Guard.Redact(text))
+	if next.body == h.status.body {
+		return nil
+	}
+	if next.id != 0 {
+		err = h.Forge.EditComment(ctx, next.id, next.body)
+	}
+	if next.id == 0 || errors.Is(err, forge.ErrNotFound) {
+		next.id, err = h.comment(ctx, next.body)
+	}
+	if err == nil {
+		h.status = next
+	}
+	return err
+}
+
+// comment posts on the issue, and counts the comment so that the next look does not take it for news.
+func (h *Host) comment(ctx context.Context, body string) (int64, error) {
+	id, err := h.Forge.AddComment(ctx, h.Number, body)
+	if err == nil {
+		h.issue.Comments++
+	}
+	return id, err
+}
+
+// Notify posts a new comment, since an edit notifies no one.
+func (h *Host) Notify(ctx context.Context, st *state.State) (int64, error) {
+	marker := fmt.Sprintf("%snotice %d-%d -->\n", markerPrefix, st.Issue.LabelEvent, st.Wait.Number)
+	if c, err := h.ours(ctx, marker); err != nil || c.ID != 0 {
+		return c.ID, err
+	}
+	return h.comment(ctx, marker+h.Guard.Redact(report.Notice(st, h.Page())))
+}

@@ -1,0 +1,103 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"autopilot/gitops"
+	"autopilot/internal/artifact"
+	"autopilot/internal/pipeline"
+	"autopilot/internal/report"
+	"autopilot/internal/state"
+)
+
+// Fetch checks that the repository still has a commit.
+func (h *Host) Fetch(_ context.Context, commit string) error {
+	_, err := h.Git.TreeOf(commit)
+	return err
+}
+
+// Propose has nothing to send anywhere: the person reads the change with `autopilot diff`.
+func (*Host) Propose(context.Context, *state.State, func(state.Update) error) (state.Update, error) {
+	return func(*state.State) error { return nil }, nil
+}
+
+// tested returns the commit and tree that the checks last passed on.
+func (h *Host) tested(ctx context.Context, st *state.State, head string) (parent, tree string, err error) {
+	if tree, err = pipeline.Rebuild(ctx, h.Git, st); err != nil {
+		return "", "", err
+	}
+	trial := st.Evidence.Trial
+	if trial.From != tree || head == st.Work.Base {
+		return st.Work.Base, tree, nil
+	}
+	tree, _, err = h.Git.Merge(ctx, st.Work.Base, tree, trial.Base)
+	return trial.Base, tree, err
+}
+
+// landed finds our commit, where a run was killed just after making it.
+func (h *Host) landed(ctx context.Context, st *state.State) (string, error) {
+	parent, tree, err := h.tested(ctx, st, "")
+	if err != nil {
+		return "", err
+	}
+	return h.Repo.Landed(ctx, h.Git, parent, tree)
+}
+
+// Land makes the commit on the person's branch.
+func (h *Host) Land(ctx context.Context, st *state.State) (string, error) {
+	head, branch, err := h.Repo.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	wait := &state.Wait{Kind: state.WaitMerge, Quiet: true}
+	const again = " The change is kept: run `autopilot approve` again."
+	if branch != st.Work.Branch {
+		wait.Reason = fmt.Sprintf("The change was made for %s, but you are on %s.", named(st.Work.Branch), named(branch))
+		wait.Fix = "Switch back." + again
+		return "", wait
+	}
+	parent, tree, err := h.tested(ctx, st, head)
+	if err != nil {
+		return "", err
+	}
+	commit, err := h.Repo.Land(ctx, h.Git, parent, tree, report.Subject(st)+"\n\n"+report.CommitBody(st)+"\n")
+	if overlap, ok := errors.AsType[*gitops.OverlapError](err); ok {
+		wait.Reason = "You have uncommitted changes to files that the change also touches: " + strings.Join(overlap.Paths, ", ") + "."
+		wait.Fix = "Commit, stash or move them." + again
+	} else if rejected, ok := errors.AsType[*gitops.RejectedError](err); ok {
+		wait.Reason, wait.Output = "git refused the commit.", rejected.Message
+		wait.Fix = "Mend the cause, or have the model do it with `autopilot revise TEXT`." + again
+	} else if errors.Is(err, gitops.ErrMoved) {
+		wait.Reason, wait.Fix = "The branch moved just before the commit.", strings.TrimSpace(again)
+	} else {
+		return commit, err
+	}
+	return "", wait
+}
+
+func named(branch string) string { return cmp.Or(branch, "a detached HEAD") }
+
+// Finish has nothing to tidy: the commit is all that landing leaves.
+func (*Host) Finish(context.Context, *state.State) error { return nil }
+
+// Abort discards a task, and takes its section out of TASKS.md. st is nil if it could not be read.
+func (h *Host) Abort(ctx context.Context, st *state.State) error {
+	before, err := h.tasksFile()
+	if err == nil && st != nil {
+		switch after := artifact.RemoveTasks(before, st.Slug); after {
+		case before:
+		case "":
+			err = h.root.Remove(state.TasksPath)
+		default:
+			err = h.write(state.TasksPath, []byte(after))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return h.Delete(ctx)
+}
