@@ -16,6 +16,10 @@ var (
 	ErrNotFound = errors.New("not found on GitHub")
 	// ErrHeadMoved means that a branch is no longer at the expected commit.
 	ErrHeadMoved = errors.New("the branch has moved")
+	// ErrBaseMoved means that GitHub has not worked out the merge with the base branch's newest commit.
+	ErrBaseMoved = errors.New("the base branch has moved")
+	// ErrDequeued means that a pull request left the merge queue without being merged.
+	ErrDequeued = errors.New("no longer in the merge queue")
 )
 
 // Denied is a refusal that only a change of token or settings will mend.

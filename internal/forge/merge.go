@@ -12,18 +12,21 @@ import (
 
 // Merge merges a pull request at r.Head with the merge token, and gives the
 // commit on the base branch, or "" when it waits in the merge queue. It gives
-// ErrHeadMoved for any other head, and a *Refusal when GitHub's rules say no.
+// ErrHeadMoved for any other head, ErrBaseMoved when a second try may work, and
+// a *Refusal when GitHub's rules say no.
 func (c *Client) Merge(ctx context.Context, n int, r MergeRequest) (commit string, err error) {
 	operation := fmt.Sprintf("merge pull request %d", n)
 	switch {
 	case r.Head == "":
 		err = errors.New("no approved commit is named") // GitHub would merge whatever is there.
 	case r.Queue:
-		commit, err = c.enqueue(ctx, n, r.Head)
+		commit, err = c.enqueue(ctx, n, r.Head, r.Queued)
 	default:
 		commit, err = c.mergeNow(ctx, n, r)
 	}
 	switch code, text := status(err), message(err); {
+	case strings.HasPrefix(text, "Base branch was modified"):
+		err = ErrBaseMoved
 	case code == http.StatusConflict:
 		err = ErrHeadMoved
 	case code == http.StatusMethodNotAllowed, code == http.StatusUnprocessableEntity, strings.HasPrefix(text, "refusing to allow"):
@@ -48,12 +51,6 @@ func (c *Client) mergeNow(ctx context.Context, n int, r MergeRequest) (commit st
 		return true, nil
 	}
 	err = c.once(ctx, merge, merged)
-	// GitHub says this while it works out the merge anew.
-	for retries := 0; retries < 3 && strings.HasPrefix(message(err), "Base branch was modified"); retries++ {
-		if err = c.transport.sleep(ctx, backoff(retries)); err == nil {
-			err = c.once(ctx, merge, merged)
-		}
-	}
 	return commit, err
 }
 
@@ -67,7 +64,7 @@ const (
 )
 
 // enqueue puts a pull request in the merge queue, unless it is there or through it.
-func (c *Client) enqueue(ctx context.Context, n int, head string) (commit string, err error) {
+func (c *Client) enqueue(ctx context.Context, n int, head string, before bool) (commit string, err error) {
 	var id string
 	queued := func() (bool, error) {
 		var data struct {
@@ -91,6 +88,9 @@ func (c *Client) enqueue(ctx context.Context, n int, head string) (commit string
 	}
 	if ok, err := queued(); ok || err != nil {
 		return commit, err
+	}
+	if before {
+		return "", ErrDequeued
 	}
 	err = c.once(ctx, func() error {
 		return c.graphql(ctx, c.merger, enqueueMutation, map[string]any{"id": id, "head": head}, nil)

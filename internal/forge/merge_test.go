@@ -12,6 +12,7 @@ func TestMerge(t *testing.T) {
 	request := forge.MergeRequest{Head: r.pull().Head, Method: "squash", Title: "Fix it"}
 	// GitHub first says that the base was modified.
 	r.do("commit main bob Moved b=b", "event drop")
+	r.is(errorOf(r.Merge(ctx, 2, request)), forge.ErrBaseMoved)
 	commit := must(r.Merge(ctx, 2, request))
 	r.equal(commit, r.gh.Branches()["main"])
 	r.equal(r.do("git log -1 --format=%B main"), "Fix it") // An empty message does not bring back the default.
@@ -60,6 +61,7 @@ func TestMergeQueue(t *testing.T) {
 	r.equal(must(r.Merge(ctx, 2, request)), "")
 	r.do("queue fail")
 	r.equal(must(r.gh.Pull(2)).Queued, false)
+	r.is(errorOf(r.Merge(ctx, 2, forge.MergeRequest{Head: request.Head, Queue: true, Queued: true})), forge.ErrDequeued)
 
 	r.gh.SetHook(func(e forgetest.Effect) error {
 		if e.After {

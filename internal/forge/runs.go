@@ -27,3 +27,12 @@ func (c *Client) Dispatch(ctx context.Context, workflowFile, ref string, inputs 
 	_, err := c.api.Actions.CreateWorkflowDispatchEventByFileName(repeatable(ctx), c.owner, c.name, file, event)
 	return explain(err, "start workflow "+file, writeActions)
 }
+
+// ActionsMayOpenPulls reads "Allow GitHub Actions to create and approve pull requests". It takes an administrator's token.
+func (c *Client) ActionsMayOpenPulls(ctx context.Context) (bool, error) {
+	var setting struct {
+		On bool `json:"can_approve_pull_request_reviews"`
+	}
+	_, err := c.get(ctx, "actions/permissions/workflow", &setting)
+	return setting.On, explain(err, "read the Actions settings", "`administration: read`")
+}

@@ -119,7 +119,8 @@ type MergeRequest struct {
 	Head                   string
 	Method, Title, Message string
 	// Queue adds the pull request to the branch's merge queue instead.
-	Queue bool
+	// Queued says that it was added before, and must not be added again.
+	Queue, Queued bool
 }
 
 // Run is the state of one attempt of a workflow run.

@@ -57,7 +57,11 @@ func (r *run) land(ctx context.Context, st *state.State, w World) (state.Update,
 	commit, err := r.Target.Land(ctx, st)
 	if wait := r.waitFor(err); wait.Of(state.WaitMerge) {
 		r.refusal, r.refusedIn = wait, w.landing()
-		return nil, nil
+		if st.Evidence.Trial.Count == 0 || wait.Key == state.BaseMoved {
+			return nil, nil
+		}
+		// The wait may be long, and the next attempt must not rest on today's trials.
+		return func(st *state.State) error { st.Evidence.Trial.Count = 0; return nil }, nil
 	}
 	return func(st *state.State) error {
 		end(st, commit)
@@ -99,7 +103,7 @@ func (r *run) adopt(ctx context.Context, st *state.State, w World) (state.Update
 		if work.Head != "" && !work.Merging {
 			work.Base = base
 		}
-		work.Head, work.Tree, work.Merging, work.Pushing = w.Tip, tree, work.Base != base, nil
+		work.Head, work.Tree, work.Merging, work.Pushing, work.CleanMerge = w.Tip, tree, work.Base != base, nil, ""
 		dropFollowUps(st)
 		if tree == theirs.Tree && !st.Open() {
 			work.Theirs = tree

@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"slices"
-
 	"autopilot/internal/state"
 )
 
@@ -58,21 +56,19 @@ type Policy struct {
 // It is pure, so every decision can be tested without a forge or a model.
 func Next(st *state.State, w World, p Policy) []Step {
 	switch {
-	case st == nil && w.Requested:
-		return one(StepStart)
 	case st == nil && w.Abandoned:
 		return one(StepTidy)
+	case st == nil && w.Requested:
+		return one(StepStart)
 	case st == nil:
 		return nil
 	case st.Ending != "":
 		return one(StepFinish)
-	case w.Landed != "":
-		return []Step{{Kind: StepEnd, Urgent: true}}
+	// A restart deletes the branch itself, and may have died just after.
+	case w.Landed != "", w.Discarded && !w.ordered(Restart):
+		return urgently(one(StepEnd))
 	case len(w.Orders) > 0:
-		urgent := slices.ContainsFunc(w.Orders, func(o Order) bool { return o.Name == Stop || o.Name == Restart })
-		return []Step{{Kind: StepObey, Urgent: urgent}}
-	case w.Discarded:
-		return []Step{{Kind: StepEnd, Urgent: true}}
+		return []Step{{Kind: StepObey, Urgent: w.ordered(Stop) || w.ordered(Restart)}}
 	case w.Halt != nil:
 		return urgently(await(st, *w.Halt))
 	case st.Wait.Of(state.WaitHalted):

@@ -29,7 +29,7 @@ func nextLanding(st *state.State, w World, p Policy) []Step {
 		return one(StepFixCI)
 	case len(v.Failed) > 0:
 		return ci("CI is red on %s, and autopilot will not try to mend it again unasked: %s.", v.Failed,
-			"Re-run the job, push a fix, or comment `/autopilot revise` with what to change.")
+			"Re-run the job, push a fix, comment `/autopilot revise` with what to change, or merge it yourself.")
 	case !v.Approved():
 		return await(st, approval(st, v))
 	case p.PeopleMerge:
@@ -40,7 +40,7 @@ func nextLanding(st *state.State, w World, p Policy) []Step {
 		return ci("Approved. CI is still running on %s: %s.", v.Pending, "")
 	case moved && !tried && (v.Behind || trial.From != st.Work.Tree || trial.Count < maxTrials):
 		return one(StepTrial)
-	case moved && v.Behind:
+	case moved && (v.Behind || v.Conflicted):
 		return one(StepCatchUp)
 	case w.Refusal != nil:
 		return await(st, *w.Refusal)
@@ -56,10 +56,11 @@ func approval(st *state.State, v Verdict) state.Wait {
 	switch {
 	case len(v.Objectors) > 0:
 		wait.Reason = fmt.Sprintf("The request for changes by %s stands until they approve or it is dismissed.", strings.Join(v.Objectors, ", "))
+		wait.Who = v.Objectors
 	case len(v.Outdated) > 0:
 		wait.Reason = fmt.Sprintf("The approval by %s cannot be shown to be of the present head, %s, so it needs approving again.",
 			strings.Join(v.Outdated, ", "), state.Short(st.Work.Head))
-		wait.Quiet = false
+		wait.Who, wait.Quiet = v.Outdated, false
 	}
 	if len(v.Held) > 0 {
 		wait.Reason += " GitHub holds its CI until a person lets it run."

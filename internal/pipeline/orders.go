@@ -71,11 +71,16 @@ func (r *run) restart(ctx context.Context, old *state.State, o Order) (*state.St
 		return nil, err
 	}
 	if branch, ok := r.Target.(Branch); ok {
-		if err := branch.Withdraw(ctx, old); err != nil {
-			return nil, err
+		if old.Task != "" {
+			if err := branch.Withdraw(ctx, old); err != nil {
+				return nil, err
+			}
 		}
-		// Orders given since the first label are still to be taken.
-		st.Issue.LabelledAt, st.Issue.DroppedPull = old.Issue.LabelledAt, old.Proposal.Pull
+		// The same label still vouches for the work, and orders given since then are still to be taken.
+		issue := *old.Issue
+		issue.Digest, issue.Edited = st.Issue.Digest, false
+		issue.DroppedPull = max(issue.DroppedPull, st.Issue.DroppedPull, old.Proposal.Pull)
+		st.Issue = &issue
 	}
 	st.Lease, st.Budget, st.Handled, st.Waits = old.Lease, old.Budget, old.Handled, old.Waits
 	if st.Wait != nil {
@@ -134,19 +139,18 @@ func resume(st *state.State, o Order) bool {
 	switch {
 	case o.Early && st.Wait.Holds(), st.Wait.Of(state.WaitPlan):
 		return false
+	case o.Name == Relabel && st.Wait.Of(state.WaitQuestion, state.WaitDependency):
+		return false // A label is no answer.
 	case st.Wait.Of(state.WaitQuestion):
 		if o.Text == "" {
 			o.Text = "Go on, with your own best answers."
 		}
 		return answer(st, o)
 	case st.Wait.Of(state.WaitDependency):
-		if o.Name == Relabel {
-			return false
-		}
 		st.FetchAllowed = st.Wait.Key
 	}
 	addNote(st, o.Text)
-	if st.Wait.Holds() {
+	if st.Wait.Holds() || st.Wait.Of(state.WaitMerge) {
 		retry(st)
 	}
 	return true
@@ -173,8 +177,9 @@ func revise(st *state.State, o Order) bool {
 		return false
 	}
 	addNote(st, workbench.Clip(o.Text, noteLimit))
-	if !st.Wait.Stopped() {
-		retry(st)
+	stop := st.Wait
+	if retry(st); stop.Stopped() {
+		st.Wait, stop.Under = stop, nil
 	}
 	if !st.Begun() && st.Work.Head == "" {
 		if st.Stage == state.Build {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"slices"
 	"time"
 
 	"autopilot/internal/state"
@@ -17,7 +18,7 @@ type World struct {
 	Halt *state.Wait
 	// ClosedPull is the number of our pull request, if it was closed without a merge.
 	ClosedPull int
-	// Discarded means that a person deleted the change's branch.
+	// Discarded means that a person deleted the change's branch, or withdrew a request that had led to nothing.
 	Discarded bool
 	// Landed is the commit by which the change reached its branch.
 	Landed string
@@ -32,6 +33,10 @@ type World struct {
 	Refusal *state.Wait
 }
 
+func (w World) ordered(name string) bool {
+	return slices.ContainsFunc(w.Orders, func(o Order) bool { return o.Name == name })
+}
+
 // Verdict is how a proposed change stands.
 type Verdict struct {
 	// Approvers approved exactly the code that would land.
@@ -42,7 +47,7 @@ type Verdict struct {
 	Objectors []string
 	// Reviews lists every submitted review.
 	Reviews []int64
-	// Witness is a review whose event named a head, where nothing else proves it.
+	// Witness is a review whose event named a head, where the state alone would judge it otherwise.
 	Witness *Witness
 	// Failed, Held and Pending name the CI checks that are not green.
 	Failed, Held, Pending []string

@@ -54,7 +54,7 @@ func Next(st *state.State, place Place) string {
 		if w.Fix != "" {
 			return w.Fix
 		}
-		if st.Issue != nil && st.Proposal.Author == st.Issue.Labeller {
+		if st.Issue != nil && w.Who == nil && st.Proposal.Author == st.Issue.Labeller {
 			return "Ask another maintainer to review the pull request: it was opened with your token, so GitHub does not let you approve it."
 		}
 		return pick("Review the pull request: approve it, or request changes.",

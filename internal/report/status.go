@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,13 @@ func Status(st *state.State, page Page) string {
 		}
 		switch {
 		case st.Ending == state.Landed:
-			d.say("#%d landed on %s as %s.%s", st.Proposal.Pull, guard.Span(st.Work.Branch), st.Commit, tested(st))
+			what := "The change"
+			if st.Proposal.Pull != 0 {
+				what = fmt.Sprint("#", st.Proposal.Pull)
+			}
+			d.say("%s landed on %s as %s.%s", what, guard.Span(st.Work.Branch), st.Commit, tested(st))
+		case st.Ending == state.Discarded && st.Work.Head == "":
+			d.say("The issue was closed, and there was no work to keep.")
 		case st.Ending == state.Discarded:
 			d.say("The branch %s was deleted, so the work is discarded.", guard.Span(page.WorkBranch))
 		case st.Proposal.Pull != 0:
@@ -81,16 +88,18 @@ func stages(st *state.State, page Page) string {
 	return strings.Join(marks, " → ")
 }
 
-// tested names the base on which the code that landed was verified.
+// tested names the head and the base that were verified. A person may have merged something else.
 func tested(st *state.State) string {
 	e := st.Evidence
 	switch {
-	case e.Final.Run == nil || e.Final.Of != st.Work.Tree:
+	case st.Proposal.Tree != st.Work.Tree || st.Open():
+		return " It was merged while autopilot was still working, and without that newer work."
+	case e.Final.Run == nil:
 		return ""
 	case e.Trial.From == st.Work.Tree:
-		return fmt.Sprintf(" The base had moved, so the checks ran on the merge with %s.", e.Trial.Base)
+		return fmt.Sprintf(" The base had moved, so the checks ran on the merge of %s with %s.", st.Work.Head, e.Trial.Base)
 	}
-	return fmt.Sprintf(" The checks ran on top of %s.", st.Work.Base)
+	return fmt.Sprintf(" The checks ran on %s, on top of %s.", st.Work.Head, st.Work.Base)
 }
 
 func nextOnGitHub(st *state.State, page Page) string {
@@ -102,7 +111,7 @@ func nextOnGitHub(st *state.State, page Page) string {
 	case st.Wait != nil && Next(st, OnGitHub) == "":
 		return "nobody need do anything; autopilot goes on when that ends."
 	case st.Wait != nil:
-		return fmt.Sprintf("@%s: %s", st.Issue.Labeller, Next(st, OnGitHub))
+		return fmt.Sprintf("@%s: %s", cmp.Or(strings.Join(st.Wait.Who, ", @"), st.Issue.Labeller), Next(st, OnGitHub))
 	case st.Lease == nil:
 		return "nobody need do anything; the work is saved, and a new run will go on with it."
 	case !st.Lease.Expires.After(time.Now()):

@@ -28,6 +28,10 @@ func (r *Runner) Trial(ctx context.Context, st *state.State, tip string) (state.
 	if err != nil {
 		return nil, err
 	}
+	// What would land is the merge as it is, so it must need no new lockfile.
+	if got.failure != nil || got.locked != tree {
+		return moved(tip, tree, nil), nil
+	}
 	m, err := s.measure(ctx, trial{label: "verify the merge", script: s.project.Verify, tree: tree, layer: got.layer}, st.Evidence.Base.Run)
 	if err != nil {
 		return nil, err

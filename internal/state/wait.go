@@ -25,12 +25,17 @@ const (
 	WaitMerge    WaitKind = "merge"
 )
 
+// BaseMoved is the Key of a WaitMerge whose merge lost a race with the base branch.
+const BaseMoved = "base-moved"
+
 // Wait is why nothing is running.
 type Wait struct {
 	Kind WaitKind `json:"kind"`
 	// Reason is the cause and Fix the way on. Fix may be empty where Kind implies it.
 	Reason string `json:"reason"`
 	Fix    string `json:"fix,omitempty"`
+	// Who must act, where that is not the person who asked for the work.
+	Who []string `json:"who,omitempty"`
 	// Text is Markdown to show, such as questions. Output is a command's output.
 	Text   string `json:"text,omitempty"`
 	Output string `json:"output,omitempty"`

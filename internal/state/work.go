@@ -58,8 +58,17 @@ func (s *State) Pushed() {
 	if push.Carries && slices.Contains(s.Proposal.Heads, s.Work.Head) {
 		s.Proposal.Heads = append(s.Proposal.Heads, push.Commit)
 	}
-	s.Work.Head, s.Work.Pushing = push.Commit, nil
+	s.Work.Head, s.Work.Pushing, s.Work.CleanMerge = push.Commit, nil, ""
 	s.Work.Merging = s.Work.Base != push.Base
+}
+
+// NothingToKeep reports whether the task has no spec yet, or has found that no change is needed.
+func (s *State) NothingToKeep() bool {
+	wait := s.Wait
+	for wait.Stopped() {
+		wait = wait.Under
+	}
+	return s.Work.Head == "" && (s.Spec == "" || wait.Of(WaitNoChange))
 }
 
 // Patch is a git patch kept in a file beside pipeline.json. The file is named

@@ -12,6 +12,7 @@ func (s *Server) repositoryRoutes() []route {
 		{"GET ", "metadata=read", s.getRepository},
 		{"GET /collaborators/{login}/permission", "metadata=read", s.getPermission},
 		{"GET /rules/branches/{branch...}", "metadata=read", s.getRules},
+		{"GET /actions/permissions/workflow", "administration=read", s.getWorkflowPermissions},
 		{"GET /commits", "contents=read", s.listCommits},
 		{"GET /compare/{range...}", "contents=read", s.getComparison},
 		{"POST /git/commits", "contents=write", s.postCommit},
@@ -28,6 +29,13 @@ func (s *Server) getRepository(*call) (*reply, error) {
 		}
 	}
 	return ok(repo)
+}
+
+func (s *Server) getWorkflowPermissions(c *call) (*reply, error) {
+	if err := s.need(c.by.login, "admin"); err != nil {
+		return nil, err
+	}
+	return ok(obj{"default_workflow_permissions": "read", "can_approve_pull_request_reviews": !s.settings.ForbidPulls})
 }
 
 func (s *Server) getPermission(c *call) (*reply, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"autopilot/internal/forge"
 	"autopilot/internal/pipeline"
@@ -34,13 +35,47 @@ func (h *Host) readChecks(ctx context.Context, st *state.State, v *pipeline.Verd
 			v.Pending = append(v.Pending, c.Name)
 		}
 	}
+	// A conflict silences the review's event, so it must be found before anyone approves.
+	moved := h.heads[st.Work.Branch] != st.Work.Base
+	if moved && !v.Approved() {
+		if err := h.awaitMergeState(ctx); err != nil {
+			return err
+		}
+	}
 	v.Conflicted, v.Behind = h.pull.MergeState == "dirty", h.pull.MergeState == "behind"
-	if v.Approved() && h.heads[st.Work.Branch] != st.Work.Base {
+	if moved && v.Approved() {
 		rules, err := h.branchRules(ctx, st)
 		v.Behind = !rules.Queue && (v.Behind || rules.UpToDate)
 		return err
 	}
 	return nil
+}
+
+// The waits for GitHub to work out a merge double from the first to the last.
+const firstPause, lastPause = 250 * time.Millisecond, 8 * time.Second
+
+// awaitMergeState reads the pull request until GitHub, which starts on the first read, knows whether it can be merged.
+func (h *Host) awaitMergeState(ctx context.Context) error {
+	for wait := firstPause; h.pull.MergeState == "unknown" && wait <= lastPause; wait *= 2 {
+		if err := pause(ctx, wait); err != nil {
+			return err
+		}
+		pull, err := h.Forge.Pull(ctx, h.pull.Number)
+		if err != nil || !pull.Open {
+			return err
+		}
+		h.pull.MergeState = pull.MergeState
+	}
+	return nil
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
 }
 
 func (h *Host) branchRules(ctx context.Context, st *state.State) (forge.Rules, error) {

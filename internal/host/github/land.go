@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
-	"autopilot/gitops"
 	"autopilot/internal/forge"
 	"autopilot/internal/report"
 	"autopilot/internal/state"
@@ -30,8 +28,9 @@ func (h *Host) Land(ctx context.Context, st *state.State) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	commit, err := h.Forge.Merge(ctx, st.Proposal.Pull, forge.MergeRequest{
-		Head: st.Work.Head, Method: method, Queue: rules.Queue,
+	queued := "queued " + st.Work.Head
+	commit, err := h.merge(ctx, st, forge.MergeRequest{
+		Head: st.Work.Head, Method: method, Queue: rules.Queue, Queued: st.Wait != nil && st.Wait.Key == queued,
 		Title: fmt.Sprintf("%s (#%d)", report.Subject(st), st.Proposal.Pull), Message: report.CommitBody(st),
 	})
 	if refusal, ok := errors.AsType[*forge.Refusal](err); ok {
@@ -42,11 +41,37 @@ func (h *Host) Land(ctx context.Context, st *state.State) (string, error) {
 	}
 	switch {
 	case errors.Is(err, forge.ErrHeadMoved):
-		return "", &state.Wait{Kind: state.WaitMerge, Reason: "The branch moved just before the merge.", Quiet: true}
+		return "", &state.Wait{Kind: state.WaitMerge, Reason: "The branch moved just before the merge.", Fix: tryAgain, Quiet: true}
+	case errors.Is(err, forge.ErrBaseMoved):
+		return "", &state.Wait{Kind: state.WaitMerge, Reason: "The base branch moved just before the merge.", Fix: tryAgain, Key: state.BaseMoved}
+	case errors.Is(err, forge.ErrDequeued):
+		return "", &state.Wait{
+			Kind: state.WaitMerge, Reason: "The pull request was taken out of the merge queue.", Key: queued,
+			Fix: "Its timeline says why. Comment `/autopilot resume` to queue it again, or `/autopilot revise` with what to change.",
+		}
 	case err == nil && commit == "":
-		return "", &state.Wait{Kind: state.WaitMerge, Reason: "Approved, and in the merge queue.", Quiet: true}
+		return "", &state.Wait{Kind: state.WaitMerge, Reason: "Approved, and in the merge queue.", Key: queued, Quiet: true}
 	}
 	return commit, err
+}
+
+const tryAgain = "Comment `/autopilot resume` to try again."
+
+// merge tries again while GitHub catches up with the base that we know. A newer base is untested, and ends the tries.
+func (h *Host) merge(ctx context.Context, st *state.State, request forge.MergeRequest) (string, error) {
+	for wait := firstPause; ; wait *= 2 {
+		commit, err := h.Forge.Merge(ctx, st.Proposal.Pull, request)
+		if !errors.Is(err, forge.ErrBaseMoved) || wait > lastPause {
+			return commit, err
+		}
+		if err := pause(ctx, wait); err != nil {
+			return "", err
+		}
+		base := st.Work.Branch
+		if now, failure := h.Remote.Heads(ctx, base); failure != nil || now[base] != h.heads[base] {
+			return "", cmp.Or(failure, err)
+		}
+	}
 }
 
 func refused(reason, fix string) *state.Wait {
@@ -62,22 +87,10 @@ func (h *Host) respectRules(ctx context.Context, rules forge.Rules) error {
 	if rules.Queue || h.Run != 0 && h.pull.Author.Login == jobAccount && mergeToken == h.Settings.GitHubToken {
 		return nil
 	}
-	pull := h.pull
-	for pause := time.Second / 2; pull.MergeState == "unknown" && pause < 20*time.Second; pause *= 2 {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-		var err error
-		if pull, err = h.Forge.Pull(ctx, pull.Number); err != nil {
-			return err
-		}
+	if err := h.awaitMergeState(ctx); err != nil || slices.Contains([]string{"clean", "unstable", "has_hooks"}, h.pull.MergeState) {
+		return err
 	}
-	if slices.Contains([]string{"clean", "unstable", "has_hooks"}, pull.MergeState) {
-		return nil
-	}
-	return refused(fmt.Sprintf("the pull request's state is %q, and its merge box says why.", pull.MergeState), "")
+	return refused(fmt.Sprintf("the pull request's state is %q, and its merge box says why.", h.pull.MergeState), "")
 }
 
 func (h *Host) method(ctx context.Context, rules forge.Rules) (string, error) {
@@ -91,57 +104,4 @@ func (h *Host) method(ctx context.Context, rules forge.Rules) (string, error) {
 		}
 	}
 	return "squash", err
-}
-
-// Withdraw closes the pull request and deletes its branch. A closed pull request keeps its commits.
-func (h *Host) Withdraw(ctx context.Context, _ *state.State) error {
-	if h.pull != nil && h.pull.Open {
-		if err := h.Forge.ClosePull(ctx, h.pull.Number); err != nil {
-			return err
-		}
-	}
-	return h.deleteBranch(ctx, h.branch())
-}
-
-// Finish closes the issue of a change that landed, and deletes its branch.
-func (h *Host) Finish(ctx context.Context, st *state.State) error {
-	if st == nil {
-		return h.abandon(ctx)
-	}
-	if err := h.deleteBranch(ctx, h.carrier()); err != nil || st.Ending != state.Landed {
-		return err
-	}
-	// A closing keyword is not to be relied on when a bot merges.
-	if h.issue.Open {
-		if err := h.Forge.CloseIssue(ctx, h.Number); err != nil {
-			return err
-		}
-	}
-	merged := st.Work.Head
-	if h.pull != nil {
-		merged = h.pull.Head
-	}
-	err := h.Remote.Delete(ctx, h.branch(), merged)
-	if _, rejected := errors.AsType[*gitops.RejectedError](err); rejected || errors.Is(err, gitops.ErrMoved) {
-		h.Log(fmt.Sprintf("%s is left in place: %v", h.branch(), err))
-		return nil
-	}
-	return err
-}
-
-// abandon tidies up after a person deleted the state branch. An open pull request is theirs to keep.
-func (h *Host) abandon(ctx context.Context) error {
-	pull, err := h.Forge.FindPull(ctx, h.branch())
-	if err != nil {
-		return err
-	}
-	open := 0
-	if pull != nil && pull.Open {
-		open = pull.Number
-	} else if err := h.deleteBranch(ctx, h.branch()); err != nil {
-		return err
-	}
-	next := h.status
-	next.End = state.Discarded
-	return h.setStatus(ctx, next, report.Abandoned(next.Cost, open))
 }

@@ -53,7 +53,7 @@ func (h *Host) Look(ctx context.Context, st *state.State, thorough bool) (w pipe
 	if h.pull != nil && !h.pull.Open {
 		w.ClosedPull = h.pull.Number
 	}
-	w.Discarded = st.Work.Head != "" && w.Tip == ""
+	w.Discarded = st.Work.Head != "" && w.Tip == "" || !h.issue.Open && st.NothingToKeep()
 	w.Halt = h.halt(st, label, vouched)
 	if vouched && label.ID > st.Issue.LabelEvent {
 		w.Orders = append(w.Orders, pipeline.Order{Name: pipeline.Relabel, By: label.Actor.Login, At: label.At, Source: label.ID})
@@ -97,7 +97,7 @@ func (h *Host) readPull(ctx context.Context, st *state.State) (err error) {
 		h.pull, err = h.Forge.Pull(ctx, st.Proposal.Pull)
 		return err
 	}
-	if st.Work.Head == "" {
+	if st.Work.Head == "" && h.heads[h.branch()] == "" {
 		return nil
 	}
 	// A run may have died between opening it and saying so.

@@ -62,7 +62,9 @@ func (h *Host) Propose(ctx context.Context, st *state.State, save func(state.Upd
 	}
 	// An approval that holds for this head is not asked for again.
 	if !h.verdict.Approved() || !slices.Contains(p.Heads, h.heads[h.branch()]) {
-		for _, login := range slices.Compact(slices.Sorted(slices.Values(append(h.verdict.Objectors, st.Issue.Labeller)))) {
+		v := h.verdict
+		reviewers := slices.Concat([]string{st.Issue.Labeller}, v.Objectors, v.Approvers, v.Outdated)
+		for _, login := range slices.Compact(slices.Sorted(slices.Values(reviewers))) {
 			if err := h.Forge.RequestReview(ctx, pull.Number, login); err != nil {
 				return nil, err
 			}

@@ -19,6 +19,7 @@ const (
 	approved         = "APPROVED"
 	changesRequested = "CHANGES_REQUESTED"
 	commented        = "COMMENTED"
+	dismissed        = "DISMISSED"
 )
 
 // readReviews finds where the open pull request stands, and the feedback on it.
@@ -44,17 +45,19 @@ func (h *Host) readReviews(ctx context.Context, st *state.State, w *pipeline.Wor
 	}
 	current := h.pull.Head == st.Work.Head && w.Tip == st.Work.Head
 	for _, login := range slices.Sorted(maps.Keys(latest)) {
-		switch r := latest[login]; {
+		r := latest[login]
+		seen := st.Proposal.Witnessed[r.ID]
+		counts := current && provablyOfHead(st, r, seen)
+		if e := h.Witness; e != nil && e.Review == r.ID && r.State == approved && seen == "" && (!counts || !provablyOfHead(st, r, e.Head)) {
+			v.Witness, counts = e, false
+		}
+		switch {
 		case r.State == changesRequested:
 			v.Objectors = append(v.Objectors, login)
-		case r.State != approved:
-		case current && provablyOfHead(st, r):
+		case r.State == approved && counts:
 			v.Approvers = append(v.Approvers, login)
-		default:
+		case r.State == approved:
 			v.Outdated = append(v.Outdated, login)
-			if h.Witness != nil && h.Witness.Review == r.ID && st.Proposal.Witnessed[r.ID] == "" {
-				v.Witness = h.Witness
-			}
 		}
 	}
 	if err := h.readFeedback(ctx, st, w, reviews, latest); err != nil {
@@ -68,15 +71,14 @@ func (h *Host) readReviews(ctx context.Context, st *state.State, w *pipeline.Wor
 
 // provablyOfHead reports whether a review was given on the present head. Its commit id alone
 // is no proof, because GitHub moves that along when a new head has a similar diff.
-func provablyOfHead(st *state.State, r forge.Review) bool {
+// seen is the head that the review's own event named, if we know it.
+func provablyOfHead(st *state.State, r forge.Review, seen string) bool {
 	p := st.Proposal
-	if p.Witnessed[r.ID] == st.Work.Head {
-		return true
+	present := func(head string) bool { return slices.Contains(p.Heads, head) && slices.Contains(p.Heads, st.Work.Head) }
+	if seen != "" {
+		return seen == st.Work.Head || present(seen)
 	}
-	if !slices.Contains(p.Heads, st.Work.Head) {
-		return false
-	}
-	return slices.Contains(p.Heads, p.Witnessed[r.ID]) || slices.Contains(p.Heads, r.Commit) && !slices.Contains(p.Earlier, r.ID)
+	return present(r.Commit) && !slices.Contains(p.Earlier, r.ID)
 }
 
 // readFeedback turns each review that asks for something into an order to revise.
@@ -87,7 +89,8 @@ func (h *Host) readFeedback(ctx context.Context, st *state.State, w *pipeline.Wo
 		o := pipeline.Order{Key: fmt.Sprint("review-", r.ID), Name: pipeline.Revise, By: r.Author.Login, At: r.At}
 		verdict := latest[r.Author.Login]
 		settled := verdict.State == approved && verdict.At.After(r.At)
-		if settled || r.State != changesRequested && r.State != commented || slices.Contains(st.Handled, o.Key) {
+		asks := r.State == changesRequested || r.State != dismissed && asksToRevise(r.Body)
+		if settled || !asks && r.State != commented || r.At.Before(st.Issue.LabelledAt) || slices.Contains(st.Handled, o.Key) {
 			continue
 		}
 		if !read {
@@ -97,11 +100,10 @@ func (h *Host) readFeedback(ctx context.Context, st *state.State, w *pipeline.Wo
 			}
 			read = true
 		}
-		asks := r.State == changesRequested || asksToRevise(r.Body)
 		parts := []string{visible(r.Body)}
 		for _, c := range lines {
 			// A reply in a thread is talk, unless it comes with a request.
-			if c.Review != r.ID || c.ReplyTo != 0 && !asks && !asksToRevise(c.Body) {
+			if c.Review != r.ID || strings.HasPrefix(c.Body, markerPrefix) || c.ReplyTo != 0 && !asks && !asksToRevise(c.Body) {
 				continue
 			}
 			o.Threads, o.Files = append(o.Threads, cmp.Or(c.ReplyTo, c.ID)), append(o.Files, c.Path)

@@ -74,8 +74,8 @@ func (h *Host) Show(ctx context.Context, st *state.State, flush bool) error {
 		return nil
 	}
 	next := statusComment{Label: st.Issue.LabelEvent, Cost: st.Spend.Total(), End: st.Ending}
-	if st.Ending != "" {
-		// A label that was put on meanwhile belongs to this work too.
+	if st.Ending == state.Landed {
+		// A label that was put on meanwhile asked for what has now landed.
 		label, _, err := h.label(ctx)
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"autopilot/internal/forge"
 	"autopilot/internal/guard"
 	"autopilot/internal/pipeline"
+	"autopilot/internal/preflight"
 	"autopilot/internal/state"
 )
 
@@ -31,6 +32,16 @@ func (h *Host) Take(ctx context.Context, at time.Time) (*state.State, error) {
 		Issue: &state.Issue{Number: h.Number, LabelEvent: label.ID, LabelledAt: label.At, Labeller: label.Actor.Login, Digest: h.digest()},
 		Work:  state.Work{Branch: h.DefaultBranch, Base: tip},
 	}
+	// A branch that earlier work left behind is built on, but its finished pull request is not ours.
+	if h.heads[h.branch()] != "" {
+		old, err := h.Forge.FindPull(ctx, h.branch())
+		if err != nil {
+			return nil, err
+		}
+		if old != nil && !old.Open {
+			st.Issue.DroppedPull = old.Number
+		}
+	}
 	// Throwing work away does not give the money back.
 	if h.status.End != state.Landed && h.status.Cost > 0 {
 		st.Spend.Stages = map[string]cost.Usage{"discarded work": {USD: h.status.Cost}}
@@ -40,7 +51,8 @@ func (h *Host) Take(ctx context.Context, at time.Time) (*state.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch {
+	target := preflight.Target{Forge: h.Forge, Branch: h.DefaultBranch, Tip: tip, MergeMethod: h.Settings.MergeMethod}
+	switch obstacle := target.Obstacles(ctx); {
 	case changed:
 		st.Await(state.Wait{
 			Kind: state.WaitVouch, Reason: "Someone without write access changed the issue's text after a maintainer vouched for it.",
@@ -53,6 +65,8 @@ func (h *Host) Take(ctx context.Context, at time.Time) (*state.State, error) {
 			Kind: state.WaitBlocked, Fix: "Shorten it, or open a new issue that sums it up.",
 			Reason: fmt.Sprintf("The issue and its comments come to %d KB, and the limit is %d KB.", len(body)>>10, pipeline.MaxTask>>10),
 		})
+	case obstacle != nil:
+		st.Await(state.Wait{Kind: state.WaitBlocked, Reason: obstacle.Cause, Fix: obstacle.Fix})
 	default:
 		st.Title = h.Guard.Redact(guard.VisibleLine(h.issue.Title))
 		st.Slug, st.Task = artifact.Slug(st.Title), "# "+st.Title+"\n\n"+h.Guard.Redact(body)
