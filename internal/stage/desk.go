@@ -6,12 +6,14 @@ import (
 	"slices"
 
 	"autopilot/gitops"
+	"autopilot/internal/state"
 	"autopilot/internal/workbench"
 )
 
 // desk is a bench together with our own view of its files.
 type desk struct {
 	workbench.Bench
+	site  *site
 	layer workbench.Layer
 	tree  *gitops.WorkTree
 }
@@ -22,7 +24,7 @@ func (s *site) openDesk(ctx context.Context, layer workbench.Layer, tree string)
 	if err != nil {
 		return nil, err
 	}
-	d := &desk{Bench: bench, layer: layer}
+	d := &desk{Bench: bench, site: s, layer: layer}
 	if d.tree, err = s.Git.Attach(ctx, bench.Dir(), s.base); err == nil {
 		err = d.reset(ctx, tree)
 	}
@@ -30,6 +32,19 @@ func (s *site) openDesk(ctx context.Context, layer workbench.Layer, tree string)
 		return nil, errors.Join(err, bench.Close())
 	}
 	return d, nil
+}
+
+// Run runs a check. One that this workbench can never pass blocks, since no repair would help.
+func (d *desk) Run(ctx context.Context, c workbench.Command) (workbench.Result, error) {
+	result, err := d.Bench.Run(ctx, c)
+	if err != nil || !result.NeedsLoopback {
+		return result, err
+	}
+	return result, &state.Wait{
+		Kind: state.WaitBlocked, Output: "$ " + c.Script + "\n" + workbench.Clip(d.site.Guard.Redact(result.Output), outputLimit),
+		Reason: "The tests need a loopback network, and the process workbench cannot have one here: this system allows no namespaces.",
+		Fix:    "Use a machine with Docker and `workbench: container`, or set `verify` to tests that open no socket.",
+	}
 }
 
 func (d *desk) reset(ctx context.Context, tree string) error {

@@ -106,4 +106,6 @@ type Result struct {
 	TimedOut bool
 	Output   string // head and tail, MaxOutput bytes at most
 	Took     time.Duration
+	// NeedsLoopback says that the command failed after it was refused a socket, in a workbench that has no loopback.
+	NeedsLoopback bool
 }

@@ -17,6 +17,7 @@ const (
 	Work = "work"
 	Home = "home"
 	Temp = "tmp"
+	Git  = Work + "/.git"
 )
 
 // Policy says what commands may reach. All else is denied.
@@ -28,6 +29,8 @@ type Policy struct {
 	Network  bool          // the host's network is usable
 	User     *folder.Owner // commands run as this user; nil for our own
 
+	// ReadOnlyGit mounts Git read-only, and so takes Namespaces.
+	ReadOnlyGit bool
 	// Namespaces says that the agent was started in Linux namespaces of its own.
 	Namespaces bool
 	// Landlock is the version of Linux's Landlock to use.
@@ -55,6 +58,12 @@ func (m Mount) OverlayOptions() string {
 		lower[i] = escape(dir)
 	}
 	return "lowerdir=" + strings.Join(lower, ":") + ",upperdir=" + escape(m.Source) + ",workdir=" + escape(m.Staging)
+}
+
+// SocketRefused reports whether a command's output shows that it was refused a socket.
+// The filter answers with an error that little else gives, and programs print the system's text for it.
+func SocketRefused(output string) bool {
+	return strings.Contains(strings.ToLower(output), "address family not supported")
 }
 
 // WithAccount puts the bench's user first in the text of an /etc/passwd.

@@ -27,6 +27,9 @@ func buildRoot(p Policy) error {
 		r.show(path)
 	}
 	r.bind(filepath.Join(p.Dir, Work), filepath.Join(Root, Work), 0)
+	if p.ReadOnlyGit {
+		r.bind(filepath.Join(p.Dir, Git), filepath.Join(Root, Git), unix.MOUNT_ATTR_RDONLY)
+	}
 	r.bind(filepath.Join(p.Dir, Home), filepath.Join(Root, Home), 0)
 	for _, m := range p.Mounts {
 		target := filepath.Join(Root, Home, m.Target)

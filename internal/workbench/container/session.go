@@ -81,6 +81,9 @@ func (s *session) plan(ctx context.Context) (plan, error) {
 		s.bind(filepath.Join(s.room.Dir, confine.Home), seenHome, false),
 		s.bind(filepath.Join(s.room.Dir, confine.Temp), "/tmp", false),
 	}
+	if s.room.HasGit() {
+		p.host.Mounts = append(p.host.Mounts, s.bind(filepath.Join(s.room.Dir, confine.Git), confine.Root+"/"+confine.Git, true))
+	}
 	for _, cache := range s.room.Mounts {
 		m, err := s.mountCache(ctx, cache)
 		if err != nil {

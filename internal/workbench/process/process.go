@@ -133,7 +133,7 @@ func (d *driver) policy(room shop.Room, extra ...string) *confine.Policy {
 	}
 	p := &confine.Policy{
 		Dir: room.Dir, SeenDir: d.SeenDir(), Mounts: room.Mounts, Network: room.Network, User: d.Owner(),
-		Namespaces: d.namespaces, Landlock: landlockVersion(),
+		Namespaces: d.namespaces, Landlock: landlockVersion(), ReadOnlyGit: room.HasGit(),
 	}
 	if room.Network {
 		extra = slices.Concat(extra, d.host.networkFiles)

@@ -24,10 +24,29 @@ type session struct {
 	room   shop.Room
 	agent  *exec.Cmd
 	client *agent.Client
+	// movedGit is the folder that holds the tree's .git, if Start took it out.
+	movedGit string
 }
 
 func (d *driver) Start(ctx context.Context, room shop.Room) (shop.Session, error) {
-	return d.start(ctx, room, d.policy(room))
+	if !d.confined || d.namespaces || !room.HasGit() {
+		return d.start(ctx, room, d.policy(room))
+	}
+	// Without mounts, no part of a writable tree can be read-only, so .git moves out and leaves a link.
+	outside, err := os.MkdirTemp(d.dir, "git-")
+	if err != nil {
+		return nil, err
+	}
+	inside, moved := filepath.Join(room.Dir, confine.Git), filepath.Join(outside, ".git")
+	if err := errors.Join(d.Owner().Give(outside), os.Rename(inside, moved), os.Symlink(moved, inside), d.Owner().Give(inside)); err != nil {
+		return nil, err
+	}
+	s, err := d.start(ctx, room, d.policy(room, moved))
+	if err != nil {
+		return nil, err
+	}
+	s.movedGit = outside
+	return s, nil
 }
 
 func (d *driver) start(ctx context.Context, room shop.Room, policy *confine.Policy) (*session, error) {
@@ -80,7 +99,8 @@ func (s *session) cacheLinks() (links []confine.Mount) {
 }
 
 func (s *session) Run(ctx context.Context, cmd workbench.Command, secrets []string) (_ agent.Outcome, err error) {
-	if cmd.Proxy != nil && s.confined && !s.namespaces && !s.room.Network {
+	noLoopback := s.confined && !s.namespaces && !s.room.Network
+	if cmd.Proxy != nil && noLoopback {
 		return agent.Outcome{}, errors.New("this engine reaches its model through a private loopback, which this system does not allow: set workbench: container, or engine: builtin")
 	}
 	written := []string{filepath.Join(s.SeenDir(), confine.Work), filepath.Join(s.SeenDir(), confine.Home)}
@@ -94,7 +114,9 @@ func (s *session) Run(ctx context.Context, cmd workbench.Command, secrets []stri
 		}
 		defer func() { err = errors.Join(err, leave()) }()
 	}
-	return s.client.Run(ctx, cmd, agent.Secrets{Env: secrets, Folders: written})
+	outcome, err := s.client.Run(ctx, cmd, agent.Secrets{Env: secrets, Folders: written})
+	outcome.NeedsLoopback = noLoopback && outcome.Exit != 0 && confine.SocketRefused(outcome.Output)
+	return outcome, err
 }
 
 // takeStage moves the room to the one path at which every room's commands run,
@@ -125,7 +147,7 @@ func (s *session) Save(context.Context) (string, error) { return "", nil }
 func (s *session) Close() error {
 	s.client.Close()
 	s.wait()
-	var err error
+	err := folder.Remove(s.movedGit)
 	for _, link := range s.cacheLinks() {
 		err = errors.Join(err, os.RemoveAll(link.Target))
 	}

@@ -39,6 +39,13 @@ type Room struct {
 	Network bool
 }
 
+// HasGit reports whether the room is a bench whose tree has a .git folder, which commands may only read.
+// A link of that name does not count: a script made it, and a mount would follow it on the host.
+func (r Room) HasGit() bool {
+	info, err := os.Lstat(filepath.Join(r.Dir, confine.Git))
+	return !r.Recipe && err == nil && info.IsDir()
+}
+
 // Session is a running agent.
 type Session interface {
 	// Run runs a command. The values of secrets (K=V) stay in no file.
