@@ -68,6 +68,10 @@ func (s *site) ask(ctx context.Context, q question) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// Without a workbench the work could not go on, so nothing is spent.
+	if _, err := s.workshop(ctx); err != nil {
+		return "", err
+	}
 	request := engine.Request{
 		Role: q.role, Bench: q.loan.bench, Account: s.Meter.Account(q.prompt.Stage), Handoff: q.handoff,
 		Log: func(line string) { s.Log(q.label + ": " + line) },
