@@ -37,7 +37,7 @@ type place struct {
 
 // places finds the files that a text names, by path or by a name that only one file has.
 func places(text string, files []string) []place {
-	matches := mention().FindAllStringSubmatch(text, 500)
+	matches := mention().FindAllStringSubmatch(text, -1)
 	named := map[string][]string{}
 	for _, m := range matches {
 		named[path.Base(m[1])] = nil
@@ -82,6 +82,11 @@ func resolve(name string, candidates []string) string {
 // excerpts shows files up front, which saves the model a round trip to read them.
 // With only set, it shows those files alone; text still says which lines matter.
 func (s *site) excerpts(tree, text string, only []string) (string, error) {
+	return s.show(tree, text, only, false)
+}
+
+// show numbers the lines for a step that cites them. One that edits needs them as they are.
+func (s *site) show(tree, text string, only []string, numbered bool) (string, error) {
 	all, err := s.Git.Files(tree)
 	if err != nil {
 		return "", err
@@ -99,30 +104,37 @@ func (s *site) excerpts(tree, text string, only []string) (string, error) {
 		if err != nil || bytes.IndexByte(data, 0) >= 0 {
 			continue
 		}
-		if shown := excerpt(p, string(data)); out.Len()+len(shown) <= excerptsLimit {
+		if shown := excerpt(p, string(data), numbered); out.Len()+len(shown) <= excerptsLimit {
 			out.WriteString(shown)
 		}
 	}
 	return out.String(), nil
 }
 
-func excerpt(p place, content string) string {
-	if len(content) <= wholeLimit {
-		return fmt.Sprintf("%s:\n%s\n", p.file, guard.Fence(content))
+func excerpt(p place, content string, numbered bool) string {
+	lines := slices.Collect(strings.Lines(content))
+	for i := 0; numbered && i < len(lines); i++ {
+		lines[i] = strconv.Itoa(i+1) + " " + lines[i]
 	}
-	lines := strings.SplitAfter(content, "\n")
+	if len(content) <= wholeLimit {
+		return fmt.Sprintf("%s:\n%s\n", p.file, guard.Fence(strings.Join(lines, "")))
+	}
 	slices.SortFunc(p.lines, func(a, b [2]int) int { return a[0] - b[0] })
-	var out strings.Builder
-	shown := 0
+	var windows [][2]int
 	for _, named := range p.lines {
-		first, last := max(named[0]-excerptMargin, shown+1), min(min(named[1], len(lines))+excerptMargin, len(lines))
-		if first <= last {
-			fmt.Fprintf(&out, "%s, lines %d-%d of %d:\n%s\n", p.file, first, last, len(lines), guard.Fence(strings.Join(lines[first-1:last], "")))
-			shown = last
+		first, last := max(named[0]-excerptMargin, 1), min(min(named[1], len(lines))+excerptMargin, len(lines))
+		if n := len(windows) - 1; n >= 0 && first <= windows[n][1]+1 {
+			windows[n][1] = max(windows[n][1], last)
+		} else if first <= last {
+			windows = append(windows, [2]int{first, last})
 		}
 	}
-	if shown == 0 {
+	if windows == nil {
 		return fmt.Sprintf("%s: %d lines, not shown.\n", p.file, len(lines))
+	}
+	var out strings.Builder
+	for _, w := range windows {
+		fmt.Fprintf(&out, "%s, lines %d-%d of %d:\n%s\n", p.file, w[0], w[1], len(lines), guard.Fence(strings.Join(lines[w[0]-1:w[1]], "")))
 	}
 	return out.String()
 }
