@@ -10,8 +10,8 @@ import (
 )
 
 // Inspect reads a change for what makes a passing verify mean less: deleted,
-// skipped, loosened and empty tests, and edits to what verify runs. A warning's
-// Text goes on from its Path: "deletes TestSub".
+// skipped, loosened, rewritten and empty tests, and edits to what verify runs.
+// A warning's Text goes on from its Path: "deletes TestSub".
 func Inspect(changes []gitops.Change, verify string) []Warning {
 	d := diffTests(changes)
 	found := findings{}
@@ -26,7 +26,7 @@ func Inspect(changes []gitops.Change, verify string) []Warning {
 			found.add("checks nothing in %s", t.Test)
 		}
 	}
-	lost := lostAssertions(changes)
+	lost, elsewhere := lostAssertions(changes), outsideValues(changes)
 	var warnings []Warning
 	for _, pair := range d.kept {
 		before, after := pair[0], pair[1]
@@ -42,6 +42,8 @@ func Inspect(changes []gitops.Change, verify string) []Warning {
 		case lost[before.File] && after.assertions() < before.assertions(),
 			more(after.lang.vague) && after.assertions() <= before.assertions():
 			found.add("loosens the assertions of %s", after.Test)
+		case losesValues(before.body, after.body, elsewhere):
+			found.add("changes or removes values in %s", after.Test)
 		}
 	}
 	runs := parseVerify(verify)
@@ -135,6 +137,8 @@ func weakenedFile(c gitops.Change, changes []gitops.Change) string {
 		return "skips a group of tests"
 	case whole && count(lang.assertion, clean(c.New)) < count(lang.assertion, clean(c.Old)), whole && count(lang.vague, after) > count(lang.vague, before):
 		return "loosens the assertions of this test"
+	case c.Mode != 0 && !isShell(c.Path) && IsTest(c.Path) && losesValues(withoutPreamble(before), withoutPreamble(after), nil):
+		return "changes or removes values that its tests share"
 	case isShell(c.Path):
 		// A shell test that is defined but no longer called does not run.
 		tests, _ := parseTests(c.Path, c.New)

@@ -62,6 +62,7 @@ func TestEveryLanguage(t *testing.T) {
 				"skipped":   {files{s.file: s.skip(whole)}, "skips "},
 				"emptied":   {files{s.file: s.source(s.name, s.trivial)}, "checks nothing in "},
 				"loosened":  {files{s.file: s.source(s.name, s.checks[0])}, "loosens the assertions of "},
+				"expects":   {files{s.file: strings.Replace(whole, "3", "4", 1)}, "changes or removes values in "},
 				"moved":     {files{s.file: "", "sub/" + s.file: whole}, ""},
 				"renamed":   {files{s.file: s.source(s.name+"2", s.checks[:]...)}, ""},
 				"stronger":  {files{s.file: s.source(s.name, s.checks[0], s.checks[1], s.checks[0])}, ""},
@@ -107,7 +108,7 @@ func TestVoids(t *testing.T) {
 		"make unused":           {"go test ./...", "Makefile", "a:\n", "b:\n", false},
 		"script":                {"cd x && CI=1 bash -e ./ci.sh", "x/ci.sh", "a\n", "true\na\n", true},
 		"argument":              {"grep -q a notes && pytest lib", "notes", "a\n", "b\n", false},
-		"test as argument":      {"python3 -m pytest test_a.py", "test_a.py", "x = 1\n", "x = 2\n", false},
+		"test as argument":      {"python3 -m pytest test_a.py", "test_a.py", "x = a\n", "x = b\n", false},
 		"test script grows":     {"sh test.sh", "test.sh", shell, shell + "\n[ b = b ] || exit 1\n", false},
 		"test script exits":     {"sh test.sh", "test.sh", shell, "exit 0\n" + shell, true},
 		"test script forgives":  {"./test.sh", "test.sh", shell, "set -e\nset +e\n[ a = a ]", true},
@@ -243,7 +244,7 @@ func FuzzInspect(f *testing.F) {
 	f.Fuzz(func(t *testing.T, i uint, before, after, verify string) {
 		file := all[i%uint(len(all))].file
 		base := files{file: before}
-		Inspect(base.changedTo(files{file: after}), verify)
+		Inspect(base.changedTo(files{file: after}), Unfold(files{"Makefile": before, "check.sh": after}.tree(), verify))
 		FindTest(base.tree(), base.names(), verify)
 		if same := base.changedTo(base); before != "" && len(Inspect(same, verify))+len(NewTests(same)) > 0 {
 			t.Errorf("an unchanged file gives %v, %v", Inspect(same, verify), NewTests(same))

@@ -68,6 +68,13 @@ func (d *doc) alert(kind, body string) {
 	d.say("> [!%s]\n> %s", kind, strings.ReplaceAll(body, "\n", "\n> "))
 }
 
+// quote shows a short text as someone else's words. The label keeps it from opening an alert.
+func (d *doc) quote(label, markdown string) {
+	// Behind a quote's mark a tab is narrower, which would turn indented code into live text.
+	markdown = strings.ReplaceAll(workbench.Clip(strings.TrimSpace(markdown), 200+d.room/12), "\t", "    ")
+	d.say("> %s\n>\n> %s", label, strings.ReplaceAll(guard.Inert(markdown), "\n", "\n> "))
+}
+
 func (d *doc) tasks(st *state.State) string {
 	var lines []string
 	for _, t := range st.Listed() {

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mitchellh/go-wordwrap"
@@ -10,6 +11,7 @@ import (
 	"autopilot/internal/artifact"
 	"autopilot/internal/guard"
 	"autopilot/internal/state"
+	"autopilot/internal/workbench"
 )
 
 // Pull writes the pull request's description. What autopilot measured stands apart from what the model says.
@@ -17,12 +19,10 @@ func Pull(st *state.State, page Page) string {
 	return fit(func(d *doc) {
 		e := st.Evidence
 		headline, verified := Headline(e)
-		if !verified {
-			d.alert("CAUTION", headline)
-		}
-		d.say("%s", d.text(account(st)))
-		d.say("Closes #%d. The text above is the model's own account.", st.Issue.Number)
-		d.warnings(e)
+		// The account is short and quoted, so it can neither pass for evidence nor push the warnings out of sight.
+		d.quote("**What changed and why**, in the model's words:", account(st))
+		d.say("Closes #%d.", st.Issue.Number)
+		d.warnings(e, headline, verified)
 
 		d.say("### Measured by autopilot")
 		if verified {
@@ -69,24 +69,35 @@ func account(st *state.State) string {
 // approach shows a plan without boxes, since the ticked tasks follow it.
 func approach(plan string) string { return strings.ReplaceAll(plan, "\n- [ ] ", "\n- ") }
 
-func (d *doc) warnings(e state.Evidence) {
+func (d *doc) warnings(e state.Evidence, headline string, verified bool) {
 	var lines []string
 	for _, w := range Warnings(e) {
 		if w.Subject == "" {
 			lines = append(lines, "- "+d.line(w.Text))
 		} else {
-			lines = append(lines, fmt.Sprintf("- %s: %s", d.span(w.Subject), d.line(w.Text)))
+			lines = append(lines, fmt.Sprintf("- %s %s", d.span(w.Subject), d.line(w.Text)))
 		}
 	}
-	if lines != nil {
-		d.alert("WARNING", d.lines(lines))
+	kind, body := "WARNING", d.lines(lines)
+	if !verified {
+		body = strings.TrimSpace(headline + "\n" + body)
+		if !strings.HasPrefix(headline, unproven) {
+			kind = "CAUTION"
+		}
+	}
+	if body != "" {
+		d.alert(kind, body)
 	}
 }
 
 func (d *doc) evidence(st *state.State) {
 	var rows []string
 	for _, r := range Rows(st) {
-		rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s |", r.What, d.span(r.Command), d.line(r.Result), r.Time))
+		mark := "⚠️"
+		if r.Good {
+			mark = "✅"
+		}
+		rows = append(rows, fmt.Sprintf("| %s %s | %s | %s | %s |", mark, r.What, d.span(r.Command), d.line(r.Result), strings.ReplaceAll(r.Time, " ", "&nbsp;")))
 	}
 	if rows != nil {
 		d.say("| Run | Command | Result | Time |\n|---|---|---|--:|\n%s", strings.Join(rows, "\n"))
@@ -98,7 +109,14 @@ func (d *doc) criteria(e state.Evidence) {
 	for _, c := range e.Criteria {
 		var tests []string
 		for _, t := range c.Tests[:min(len(c.Tests), 4)] {
-			tests = append(tests, d.span(t.Name))
+			name := d.span(t.Name)
+			if slices.Contains(e.IdleTests, t) {
+				name += " (also passes without the change)"
+			}
+			tests = append(tests, name)
+		}
+		if more := len(c.Tests) - len(tests); more > 0 {
+			tests = append(tests, fmt.Sprintf("and %d more", more))
 		}
 		rows = append(rows, fmt.Sprintf("| %s | %s |", d.line(c.Text), cmp.Or(strings.Join(tests, ", "), "**not covered**")))
 	}
@@ -108,7 +126,7 @@ func (d *doc) criteria(e state.Evidence) {
 }
 
 func (d *doc) review(st *state.State) {
-	lanes := strings.Join(st.Review.Tier, ", ")
+	lanes := strings.Join(st.Review.Lanes(), ", ")
 	if st.Work.Theirs == st.Work.Tree {
 		d.say("A person pushed to this branch. The model has not reviewed their commits.")
 	} else {
@@ -116,7 +134,7 @@ func (d *doc) review(st *state.State) {
 	}
 	var lines []string
 	for _, f := range st.Review.Raised {
-		lines = append(lines, fmt.Sprintf("- %s, %s, %s: %s", d.line(f.Severity), f.Lane, d.span(fmt.Sprintf("%s:%d", f.File, f.Start)), d.line(f.Text)))
+		lines = append(lines, fmt.Sprintf("- %s, %s, %s: %s", d.line(f.Severity), d.line(f.Lane), d.span(fmt.Sprintf("%s:%d", f.File, f.Start)), d.line(f.Text)))
 	}
 	for _, t := range st.Tasks {
 		if t.Kind == state.Findings && t.Summary != "" {
@@ -135,9 +153,11 @@ func Subject(st *state.State) string {
 	return cmp.Or(string(words[:min(len(words), 200)]), "Apply the requested change")
 }
 
+const maxCommitBody = 8000
+
 // CommitBody is the commit's message after its subject.
 func CommitBody(st *state.State) string {
-	body := guard.Plain(wordwrap.WrapString(account(st), 72))
+	body := guard.Plain(wordwrap.WrapString(workbench.Clip(account(st), maxCommitBody), 72))
 	if st.Issue != nil {
 		body += fmt.Sprintf("\n\nCloses #%d", st.Issue.Number)
 	}

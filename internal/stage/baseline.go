@@ -1,14 +1,10 @@
 package stage
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 
 	"autopilot/internal/state"
 )
-
-const maxLitter = 500
 
 // Baseline runs setup and verify on the base, and blocks if either cannot work.
 func (r *Runner) Baseline(ctx context.Context, st *state.State) (state.Update, error) {
@@ -20,18 +16,18 @@ func (r *Runner) Baseline(ctx context.Context, st *state.State) (state.Update, e
 	if err != nil {
 		return nil, err
 	}
-	detected := fmt.Sprintf("%s, in the %s workbench", cmp.Or(s.project.Name, "No known kind of project"), shop.Kind())
-	if shop.Kind() == "container" {
-		detected += " on " + s.project.Image
-	}
+	detected := s.detected(shop)
 	r.Log("detected: " + detected)
 	layer, err := s.readyLayer(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var litter []string
-	m, err := s.measure(ctx, trial{label: "verify the base", script: s.project.Verify, tree: s.baseTree, layer: layer, after: func(d *desk) (err error) {
-		litter, err = d.tree.Untracked(ctx)
+	var rewritten map[string]string
+	m, err := s.measure(ctx, trial{label: "verify the base", script: s.project.Verify, tree: s.baseTree, layer: layer, after: func(d *desk) error {
+		made, changed, err := s.leavings(ctx, d, s.baseTree)
+		// A red base runs twice, and by then the first run's litter is ignored.
+		litter, rewritten = append(litter, made...), changed
 		return err
 	}}, nil)
 	if err != nil {
@@ -48,6 +44,7 @@ func (r *Runner) Baseline(ctx context.Context, st *state.State) (state.Update, e
 	return func(st *state.State) error {
 		e := &st.Evidence
 		e.Prepared, e.Detected, e.Base, e.Litter = s.base, detected, m, litter[:min(len(litter), maxLitter)]
-		return r.Git.Ignore(litter)
+		e.Rewritten = rewritten
+		return nil
 	}, nil
 }

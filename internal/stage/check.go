@@ -30,6 +30,9 @@ func (r *Runner) check(ctx context.Context, st *state.State, quick string) (stat
 	if err != nil {
 		return nil, err
 	}
+	if st.Evidence.Base.Command() != s.project.Verify {
+		return measureAgain, nil
+	}
 	changes, err := s.changes(st)
 	if err != nil {
 		return nil, err
@@ -62,6 +65,11 @@ func (r *Runner) check(ctx context.Context, st *state.State, quick string) (stat
 			return nil, err
 		}
 	}
+	if quick != "" && m.Run.CannotRun() {
+		// The setting may be at fault, which no repair would mend.
+		r.Log("verify_quick cannot run, so verify takes its place")
+		return r.check(ctx, st, "")
+	}
 	if m.Verdict == check.Fail {
 		return repair(tree, fmt.Sprintf("`%s` %s", t.label, failed(m.Run.Exit, m.Run.TimedOut)), transcript(*m.Run)+inherited(st)), nil
 	}
@@ -79,6 +87,14 @@ func (r *Runner) check(ctx context.Context, st *state.State, quick string) (stat
 		}
 		return nil
 	}, nil
+}
+
+// measureAgain forgets the results of a verify command that is no longer the one set.
+func measureAgain(st *state.State) error {
+	e := &st.Evidence
+	e.Prepared, e.Checked, e.Examined = "", "", ""
+	e.Before, e.Existing, e.Final = state.Measure{}, state.Measure{}, state.Measure{}
+	return nil
 }
 
 // changedFiles gives one path a line, within what Linux allows in one variable.

@@ -43,6 +43,9 @@ func (r *Runner) Implement(ctx context.Context, st *state.State, i int, save fun
 	if err != nil {
 		return nil, errors.Join(err, drafts.last(ctx))
 	}
+	if tree, err = s.withoutRewrites(st, from, tree); err != nil {
+		return nil, err
+	}
 	return s.finished(context.WithoutCancel(ctx), i, from, tree, artifact.ParseSummary(answer)), nil
 }
 

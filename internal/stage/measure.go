@@ -57,7 +57,7 @@ func (s *site) measure(ctx context.Context, t trial, base *check.Run) (state.Mea
 	s.mu.Lock()
 	run, known := s.measured[key]
 	s.mu.Unlock()
-	if !known {
+	if !known || t.after != nil {
 		var err error
 		if run, err = s.execute(ctx, t); err != nil {
 			return m, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"autopilot/internal/artifact"
 	"autopilot/internal/engine"
@@ -26,10 +27,14 @@ func (r *Runner) Plan(ctx context.Context, st *state.State) (state.Update, error
 		role: engine.Plan, template: "plan", label: "plan", loan: s.lend(s.base, s.bareLayer),
 		prompt: prompt{State: st, Subjects: subjects},
 	}, func(answer string) (problem error) {
-		if split = artifact.Section(answer, "Split"); split != "" {
+		split = artifact.Section(answer, "Split")
+		// With tasks of its own beside that section, the answer is a plan.
+		plan, problem = artifact.ParsePlan(strings.Replace(answer, split, "", 1))
+		if problem == nil {
+			split = ""
+		} else if split != "" {
 			return nil
 		}
-		plan, problem = artifact.ParsePlan(answer)
 		if errors.Is(problem, artifact.ErrTooManyTasks) {
 			split = answer
 		}

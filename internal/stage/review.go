@@ -29,6 +29,22 @@ func tier(changes []gitops.Change) []string {
 	return []string{"correctness"}
 }
 
+// roundLanes picks a round's lanes. Files that a fix adds do not raise the tier, so that review comes
+// to an end; but no fix touches a sensitive place unseen. No lane is ever dropped.
+func roundLanes(review state.Review, changes []gitops.Change) []string {
+	wanted := tier(changes)
+	if review.Rounds > 0 {
+		wanted = nil
+		if check.Sensitive(changes) {
+			wanted = []string{"correctness", "security"}
+		}
+	}
+	if len(wanted) > len(review.Tier) {
+		return wanted
+	}
+	return review.Tier
+}
+
 // Review runs one lane. The last lane of a round to answer also ends the round.
 func (r *Runner) Review(ctx context.Context, st *state.State, lane string) (state.Update, error) {
 	s, err := r.site(st.Work.Base)

@@ -28,7 +28,7 @@ func (r *Runner) Think(ctx context.Context, st *state.State) (state.Update, erro
 		r.Log("think: skipped, the task is already a spec")
 		return specified(spec, false), nil
 	}
-	files, err := s.excerpts(s.base, st.Task, nil)
+	files, err := s.leads(ctx, st.Task)
 	if err != nil {
 		return nil, err
 	}

@@ -12,12 +12,16 @@ type Evidence struct {
 	Detected string `json:"detected,omitempty"`
 	// Litter lists what verify leaves in the work tree.
 	Litter []string `json:"litter,omitempty"`
+	// Rewritten maps the tracked files that verify changes to its check.Footprint in them.
+	Rewritten map[string]string `json:"rewritten,omitempty"`
 
 	// Base and Final are verify on the base commit and on the change's tree.
-	// Before is verify on the base's code with the change's tests.
-	Base   Measure `json:"base,omitzero"`
-	Before Measure `json:"before,omitzero"`
-	Final  Measure `json:"final,omitzero"`
+	// Before is verify on the base's code with the change's tests, and Existing
+	// on the change's code with the base's tests, where the change alters those.
+	Base     Measure `json:"base,omitzero"`
+	Before   Measure `json:"before,omitzero"`
+	Existing Measure `json:"existing,omitzero"`
+	Final    Measure `json:"final,omitzero"`
 	// Trial is verify on the merge with a base that has moved.
 	Trial Trial `json:"trial,omitzero"`
 
@@ -28,6 +32,7 @@ type Evidence struct {
 	// Examined is the tree that the fields below describe.
 	Examined     string          `json:"examined,omitempty"`
 	Stat         string          `json:"stat,omitempty"`
+	NeedsTest    bool            `json:"needs_test,omitempty"`
 	NewTests     []check.Test    `json:"new_tests,omitempty"`
 	IdleTests    []check.Test    `json:"idle_tests,omitempty"`
 	Warnings     []check.Warning `json:"warnings,omitempty"`
@@ -42,6 +47,14 @@ type Measure struct {
 	Of      string        `json:"of"`
 	Run     *check.Run    `json:"run,omitempty"`
 	Verdict check.Verdict `json:"verdict,omitempty"`
+}
+
+// Command is what was run, or "".
+func (m Measure) Command() string {
+	if m.Run == nil {
+		return ""
+	}
+	return m.Run.Command
 }
 
 // Trial is a Measure of the tree From merged with the commit Base.
@@ -84,14 +97,19 @@ type Review struct {
 // DocsLane is the lane that looks for documentation that the change outdates.
 const DocsLane = "docs"
 
-// Pending lists the lanes of this round that have not answered.
-func (r Review) Pending() []string {
+// Lanes lists the lanes of this round.
+func (r Review) Lanes() []string {
 	lanes := append([]string(nil), r.Tier...)
 	if len(r.Docs) > 0 {
 		lanes = append(lanes, DocsLane)
 	}
+	return lanes
+}
+
+// Pending lists the lanes of this round that have not answered.
+func (r Review) Pending() []string {
 	var pending []string
-	for _, lane := range lanes {
+	for _, lane := range r.Lanes() {
 		if _, done := r.Answers[lane]; !done {
 			pending = append(pending, lane)
 		}

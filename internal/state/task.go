@@ -1,6 +1,7 @@
 package state
 
 import (
+	"path"
 	"slices"
 
 	"autopilot/internal/artifact"
@@ -83,6 +84,13 @@ func (s *State) Count(kind TaskKind) int {
 		}
 	}
 	return n
+}
+
+// Names reports whether some task lists the file as one that it edits.
+func (s *State) Names(file string) bool {
+	return slices.ContainsFunc(s.Tasks, func(t Task) bool {
+		return slices.ContainsFunc(t.Files, func(name string) bool { return path.Clean(name) == file })
+	})
 }
 
 // Begun reports whether any task has produced work.
