@@ -30,20 +30,24 @@ type job struct {
 	console *report.Console
 	guard   *guard.Guard
 	host    github.Options
+	// dispatched is set once this run has asked for another.
+	dispatched bool
 }
 
-// Run handles the event that the runner's variables describe. It reports its own errors, and
-// always sets the status output: the workflow takes a missing one for a run that died.
+// Run handles the event that the runner's variables describe. It reports its own errors, and sets the
+// status output unless interrupted: the workflow restarts a run that sets none, if no person cancelled it.
 func Run(ctx context.Context, getenv func(string) string, log io.Writer, version string) pipeline.Status {
 	j := &job{runner: runner{getenv, log}, version: version, console: report.NewConsole(log, nil, false)}
 	j.guard, _ = guard.New(guard.Options{Secrets: []string{getenv("INPUT_GITHUB_TOKEN"), getenv("INPUT_API_KEY")}}) // Only patterns can be invalid.
 	out, err := j.handle(ctx)
+	if err != nil && ctx.Err() != nil {
+		j.annotate("interrupted; a later run goes on from the last save")
+		return pipeline.Failed
+	}
 	if err != nil {
 		out.Status = pipeline.Failed
 	}
-	if err := errors.Join(err, j.publish(out)); errors.Is(err, context.Canceled) {
-		j.annotate("interrupted; the work so far is saved")
-	} else if err != nil {
+	if err := errors.Join(err, j.publish(out)); err != nil {
 		j.annotate(j.guard.Redact(err.Error()))
 		return pipeline.Failed
 	}
@@ -63,11 +67,11 @@ func (j *job) handle(ctx context.Context) (out pipeline.Outcome, err error) {
 	if _, err := os.Stat(temp); err != nil {
 		temp = j.getenv("HOME")
 	}
-	scratch, err := os.MkdirTemp(temp, "autopilot-")
+	scratch, remove, err := folder.Scratch(temp)
 	if err != nil {
 		return out, err
 	}
-	defer func() { err = errors.Join(err, folder.Remove(scratch)) }()
+	defer func() { err = errors.Join(err, remove()) }()
 	git, err := gitops.Open(ctx, j.getenv("GITHUB_WORKSPACE"), filepath.Join(scratch, "git"))
 	if err != nil {
 		return out, fmt.Errorf("%w; put actions/checkout before this step", err)
@@ -91,7 +95,7 @@ func (j *job) handle(ctx context.Context) (out pipeline.Outcome, err error) {
 	github.New(j.host).Wire(&run)
 	out, err = pipeline.Watched(ctx, run, j.console, j.version)
 	if out.Retry {
-		err = errors.Join(err, j.dispatch(ctx, j.host.Number))
+		err = errors.Join(err, j.dispatch(ctx, github.Errand{Issue: j.host.Number}))
 	}
 	return out, err
 }
@@ -115,17 +119,22 @@ func (j *job) connect(ctx context.Context, e event, git *gitops.Store) error {
 
 // sweep starts one run for each issue that needs one, so that Actions does the fanning out.
 func (j *job) sweep(ctx context.Context) error {
-	issues, err := github.Unsettled(ctx, j.host)
-	for _, n := range issues {
-		err = errors.Join(err, j.dispatch(ctx, n))
+	errands, err := github.Unsettled(ctx, j.host)
+	for _, e := range errands {
+		err = errors.Join(err, j.dispatch(ctx, e))
 	}
 	return err
 }
 
-func (j *job) dispatch(ctx context.Context, issue int) error {
-	j.say(fmt.Sprintf("starting a new run for issue %d", issue))
-	if err := j.host.Forge.Dispatch(ctx, j.host.Workflow, j.host.DefaultBranch, map[string]string{"issue": strconv.Itoa(issue)}); err != nil {
-		return fmt.Errorf("start a run for issue %d (the workflow needs a workflow_dispatch trigger with an issue input): %w", issue, err)
+func (j *job) dispatch(ctx context.Context, e github.Errand) error {
+	j.say(fmt.Sprintf("starting a new run for issue %d", e.Issue))
+	j.dispatched = true
+	inputs := map[string]string{"issue": strconv.Itoa(e.Issue)}
+	if e.LastTry {
+		inputs["died"] = j.host.Dead // The restart job leaves such a run alone.
+	}
+	if err := j.host.Forge.Dispatch(ctx, j.host.Workflow, j.host.DefaultBranch, inputs); err != nil {
+		return fmt.Errorf("start a run for issue %d (the workflow needs a workflow_dispatch trigger with an issue input): %w", e.Issue, err)
 	}
 	return nil
 }
@@ -135,7 +144,9 @@ func (j *job) publish(out pipeline.Outcome) error {
 	err := j.setOutput("status", string(out.Status))
 	st := out.State
 	if st == nil {
-		j.say("nothing to do")
+		if out.Status == pipeline.Idle && !j.dispatched {
+			j.say("nothing to do")
+		}
 		return err
 	}
 	pull := ""
@@ -149,9 +160,9 @@ func (j *job) publish(out pipeline.Outcome) error {
 		return err
 	}
 	if out.Status == pipeline.Blocked {
-		j.annotate(st.Wait.Reason + " " + report.Next(st, report.OnGitHub))
+		j.annotate(j.guard.Redact(strings.TrimSpace(report.Waiting(st, report.OnGitHub) + "\n" + st.Wait.Output)))
 	} else if st.Wait != nil {
-		j.say(st.Wait.Reason + " " + report.Next(st, report.OnGitHub))
+		j.say(report.Waiting(st, report.OnGitHub))
 	}
 	return errors.Join(err, j.addSummary(j.guard.Redact(report.Status(st, github.New(j.host).Page()))))
 }

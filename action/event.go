@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -50,17 +52,21 @@ type suite struct {
 }
 
 func readEvent(getenv func(string) string) (event, error) {
-	e := event{name: getenv("GITHUB_EVENT_NAME")}
-	path := getenv("GITHUB_EVENT_PATH")
-	if e.name == "" || path == "" {
-		return e, fmt.Errorf("GITHUB_EVENT_NAME and GITHUB_EVENT_PATH are not set: this command is for GitHub Actions; on a laptop use `autopilot run`")
+	name, path := getenv("GITHUB_EVENT_NAME"), getenv("GITHUB_EVENT_PATH")
+	if name == "" || path == "" {
+		return event{}, fmt.Errorf("GITHUB_EVENT_NAME and GITHUB_EVENT_PATH are not set: this command is for GitHub Actions; on a laptop use `autopilot run`")
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return e, fmt.Errorf("read the event: %w", err)
+		return event{}, fmt.Errorf("read the event: %w", err)
 	}
 	defer file.Close()
-	decoder := json.NewDecoder(file)
+	return decodeEvent(name, file)
+}
+
+func decodeEvent(name string, payload io.Reader) (event, error) {
+	e := event{name: name}
+	decoder := json.NewDecoder(payload)
 	decoder.UseNumber()
 	if err := decoder.Decode(&e); err != nil {
 		return e, fmt.Errorf("read the event: %w", err)
@@ -90,6 +96,8 @@ func (e event) issue(ctx context.Context, repository string, pull func(context.C
 			return 0, fmt.Errorf("the input issue is %q: give an issue's number, or nothing to look at all", input(e.Inputs.Issue))
 		}
 		return n, nil
+	case e.Issue != nil && e.Issue.Number <= 0:
+		return 0, errors.New("the event's issue has no number")
 	case e.Issue != nil && e.Issue.PullRequest == nil:
 		return e.Issue.Number, nil
 	case e.Issue != nil:

@@ -2,7 +2,10 @@
 // parallel calls and across crashes.
 package cost
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // Usage is what some model calls consumed. Input leaves out the tokens that
 // were read from or written to the cache.
@@ -43,8 +46,9 @@ type Ledger struct {
 // Total is the dollars spent, lost reservations included.
 func (l Ledger) Total() float64 {
 	total := l.Lost
-	for _, u := range l.Stages {
-		total += u.USD
+	// In a fixed order, so that the same ledger always rounds to the same sum.
+	for _, stage := range slices.Sorted(maps.Keys(l.Stages)) {
+		total += l.Stages[stage].USD
 	}
 	return total
 }

@@ -26,6 +26,9 @@ const (
 	aheadTurns = 20
 )
 
+// grain is what rounding can take off a stored reservation. One that reached the cap still does once it is forfeit.
+const grain = 1e-6
+
 // Meter admits model calls while the cap allows. Calls that are already in
 // flight may overshoot it; no others can. It is safe for concurrent use.
 type Meter struct {
@@ -141,7 +144,7 @@ func (m *Meter) admit(q Quote) (covered bool, err error) {
 			return false, fmt.Errorf("%w: %d of %d subscription turns taken", ErrBudget, m.spent.Turns, most)
 		}
 		m.spent.Turns++
-	} else if total := m.spent.Total(); total >= m.limit {
+	} else if total := m.spent.Total(); total >= m.limit-grain {
 		return false, fmt.Errorf("%w: $%.2f of $%.2f spent", ErrBudget, total, m.limit)
 	}
 	m.inFlight += q.USD

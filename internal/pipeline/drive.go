@@ -41,10 +41,13 @@ func (r *run) drive(ctx, working context.Context, w World) (status Status, failu
 	st := r.current()
 	for {
 		var steps []Step
+		if errors.Is(failure, ErrOutrun) {
+			r.outrun(failure)
+		}
 		if failure = cmp.Or(failure, ctx.Err()); failure == nil {
 			steps, status = r.permitted(st, r.next(st, w))
 		}
-		hurry := errors.Is(failure, ErrOutrun) || slices.ContainsFunc(steps, func(s Step) bool { return s.Urgent })
+		hurry := slices.ContainsFunc(steps, func(s Step) bool { return s.Urgent })
 		free := true
 		for j, cancel := range running {
 			if !slices.ContainsFunc(steps, func(s Step) bool { return s.job() == j }) {
@@ -73,9 +76,6 @@ func (r *run) drive(ctx, working context.Context, w World) (status Status, failu
 		case <-tick.C:
 			if st == nil || len(steps) == 1 && steps[0].Kind.outside() && free {
 				continue // That step is changing the world right now.
-			}
-			if time.Until(r.current().Lease.Expires) < leaseLife/2 {
-				err = r.fence()
 			}
 		}
 		if failure = cmp.Or(failure, err); failure != nil || ctx.Err() != nil {
@@ -119,8 +119,7 @@ func (r *run) permitted(st *state.State, steps []Step) ([]Step, Status) {
 		return nil, status
 	}
 	// A step begun in the run's last tenth would likely be cut short, and paid for twice.
-	margin := time.Duration(r.Stage.Settings.MaxMinutes * float64(time.Minute) / 10)
-	if time.Until(r.deadline) < margin && !steps[0].Kind.outside() {
+	if time.Until(r.deadline) < r.span()/10 && !steps[0].Kind.outside() {
 		return nil, Continue
 	}
 	if last != "" && last != state.Build {
@@ -131,6 +130,9 @@ func (r *run) permitted(st *state.State, steps []Step) ([]Step, Status) {
 
 // show updates the report. Only a refusal that needs a person is worth ending the run for.
 func (r *run) show(ctx context.Context, st *state.State) error {
+	if err := r.renew(); err != nil {
+		return err
+	}
 	err := r.People.Show(ctx, st, false)
 	if err != nil && r.waitFor(err) == nil {
 		r.log("status not updated: " + err.Error())

@@ -16,6 +16,9 @@ import (
 	"autopilot/internal/workbench"
 )
 
+// waitLimit bounds each text of a wait.
+const waitLimit = 12 << 10
+
 // staged reports whether a step is a stage's work, as opposed to bookkeeping.
 func (k Kind) staged() bool {
 	return !slices.Contains([]Kind{StepStart, StepTidy, StepObey, StepNote, StepAwait, StepWake, StepNotify, StepEnd, StepFinish}, k)
@@ -127,7 +130,7 @@ func (r *run) waitFor(err error) *state.Wait {
 		return nil
 	}
 	for _, text := range []*string{&wait.Reason, &wait.Fix, &wait.Text, &wait.Output} {
-		*text = workbench.Clip(r.Stage.Guard.Redact(*text), 12<<10)
+		*text = workbench.Clip(r.Stage.Guard.Redact(*text), waitLimit)
 	}
 	return &wait
 }
@@ -210,17 +213,20 @@ func end(st *state.State, commit string) {
 
 // finish deletes the state last, so that a crash before then is finished by the next run.
 func (r *run) finish(ctx context.Context, st *state.State) error {
+	if err := r.renew(); err != nil {
+		return err
+	}
 	if err := r.Target.Finish(ctx, st); err != nil {
 		return err
 	}
 	if err := r.People.Show(ctx, st, true); err != nil {
 		return err
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if err := r.Store.Delete(ctx); err != nil {
 		return err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.st, r.ended = nil, st
 	return nil
 }

@@ -23,3 +23,20 @@ func Rebuild(ctx context.Context, git *gitops.Store, st *state.State) (tree stri
 	}
 	return tree, nil
 }
+
+// restore rebuilds the saved work in this run's object store.
+func (r *run) restore(ctx context.Context) error {
+	st := r.current()
+	for _, commit := range []string{st.Work.Base, st.Work.Head} {
+		if commit == "" {
+			continue
+		}
+		if err := r.Target.Fetch(ctx, commit); err != nil {
+			return fmt.Errorf("fetch %s, which the saved work builds on: %w", state.Short(commit), err)
+		}
+	}
+	if _, err := Rebuild(ctx, r.Stage.Git, st); err != nil {
+		return err
+	}
+	return r.Stage.Git.Ignore(st.Evidence.Litter)
+}

@@ -76,8 +76,16 @@ type Outcome struct {
 	Retry bool
 }
 
-// saveGrace is how long saving may go on after an interrupt. A cancelled job is killed soon after seven seconds.
-const saveGrace = 6 * time.Second
+const (
+	// saveGrace is how long saving may go on after an interrupt. A cancelled job is killed soon after seven seconds.
+	saveGrace = 6 * time.Second
+	// leastOvertime is the least that a run may take, past max_minutes, to finish its business with the forge.
+	leastOvertime = time.Minute
+)
+
+// errOvertime ends whatever still waits for the forge, such as on a rate limit. A job that ran
+// into its own time limit would be reported as cancelled, and so be taken for one that a person stopped.
+var errOvertime = errors.New("the run was still waiting for GitHub or git well after max_minutes")
 
 type run struct {
 	Options
@@ -89,6 +97,8 @@ type run struct {
 	runner   *stage.Runner
 	meter    *cost.Meter
 	restored func() error
+	// outrun ends the steps, once a save has shown that the lease is lost.
+	outrun context.CancelCauseFunc
 
 	entered string
 	effects int
@@ -98,27 +108,41 @@ type run struct {
 	ended     *state.State
 
 	mu     sync.Mutex
-	stored bool
-	st     *state.State // replaced on each save, never changed in place
+	stored bool // whether any save has arrived
+	// unsaved is the error of the latest save. secured is when the stored lease expires.
+	unsaved error
+	secured time.Time
+	st      *state.State // replaced on each save, never changed in place
 }
 
 // Run works on the task until it is done or must wait. Cancelling ctx saves and returns.
 func Run(ctx context.Context, o Options) (Outcome, error) {
+	r := &run{Options: o}
+	r.Stage.Log, r.deadline = r.log, time.Now().Add(r.span())
+	ctx, stop := context.WithDeadlineCause(ctx, r.deadline.Add(max(r.span()/10, leastOvertime)), errOvertime)
+	defer stop()
 	saving, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(saveGrace, giveUp) })()
-	r := &run{Options: o, saving: saving, deadline: time.Now().Add(time.Duration(o.Stage.Settings.MaxMinutes * float64(time.Minute)))}
-	r.Stage.Log = r.log
+	r.saving = saving
 
 	// Each pass ends by releasing the lease, and the next looks again: a run that
 	// was turned away meanwhile relies on that to have its event seen.
 	for races := 0; ; {
 		status, again, err := r.pass(ctx)
 		if errors.Is(err, ErrOutrun) {
-			if races++; races < 3 && r.entered == "" {
+			// All that this run held is dropped. The other may have ended by now, so it looks again as a new run would.
+			if races++; races < 3 && ctx.Err() == nil {
 				continue
 			}
-			status, err = Busy, nil
+			status, again, err = Busy, false, nil
+		}
+		if err != nil && overtime(ctx) {
+			if r.st == nil {
+				return Outcome{Status: Failed, Retry: true}, errOvertime
+			}
+			r.log(errOvertime.Error())
+			status, again, err = Continue, false, nil
 		}
 		if err == nil && again {
 			continue
@@ -128,9 +152,9 @@ func Run(ctx context.Context, o Options) (Outcome, error) {
 			out.State = r.ended
 		}
 		if err != nil {
-			out.Status = Failed
 			// Only a run that could store its count of stalls may ask for another.
-			out.Retry = r.waitFor(err) == nil && ctx.Err() == nil && r.stored && r.st != nil && r.st.Stalls <= maxStalls
+			counted := r.stored && r.st != nil && r.st.Stalls <= maxStalls
+			out.Status, out.Retry = Failed, counted && r.waitFor(err) == nil && ctx.Err() == nil
 		} else if status == "" {
 			out.Status = StatusOf(out.State)
 		}
@@ -138,10 +162,18 @@ func Run(ctx context.Context, o Options) (Outcome, error) {
 	}
 }
 
-// Due reports whether a run would find something to do. It changes nothing.
-func Due(ctx context.Context, o Options) (bool, error) {
-	_, _, status, err := (&run{Options: o}).survey(ctx)
-	return status == Continue, err
+// span is max_minutes.
+func (r *run) span() time.Duration {
+	return time.Duration(r.Stage.Settings.MaxMinutes * float64(time.Minute))
+}
+
+func overtime(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errOvertime) }
+
+// Due reports whether a run would find something to do, and the state that it would find. It changes nothing.
+func Due(ctx context.Context, o Options) (bool, *state.State, error) {
+	r := &run{Options: o}
+	_, _, status, err := r.survey(ctx)
+	return status == Continue, r.st, err
 }
 
 // survey reads the state and the world. The status is Continue if there is something to do.
@@ -168,6 +200,8 @@ func (r *run) pass(ctx context.Context) (status Status, again bool, err error) {
 	if status != Continue {
 		return status, false, err
 	}
+	ctx, r.outrun = context.WithCancelCause(ctx)
+	defer r.outrun(nil)
 	if r.st != nil {
 		if err := r.claim(r.st, fate); err != nil {
 			return "", false, err
@@ -178,7 +212,12 @@ func (r *run) pass(ctx context.Context) (status Status, again bool, err error) {
 	r.runner = stage.New(working, r.Stage)
 	r.runner.Meter = r.meter
 	r.restored = sync.OnceValue(func() error { return r.restore(ctx) })
+	stopRenewing := r.keepLease(ctx)
 	status, err = r.drive(ctx, working, w)
+	stopRenewing()
+	if cause := context.Cause(ctx); errors.Is(cause, ErrOutrun) {
+		err = cause
+	}
 
 	// Both must fit in the few seconds that follow an interrupt.
 	var closing sync.WaitGroup

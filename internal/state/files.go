@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -63,6 +64,9 @@ func Decode(data []byte, read func(path string) ([]byte, error)) (*State, error)
 	if err := json.Unmarshal(data, &header); err != nil {
 		return nil, damaged(err)
 	}
+	if header.Version < 0 {
+		return nil, damaged(fmt.Errorf("there is no version %d", header.Version))
+	}
 	if header.Version > Version {
 		return nil, fmt.Errorf("%s (version %d) %w", PipelinePath, header.Version, ErrNewer)
 	}
@@ -76,6 +80,9 @@ func Decode(data []byte, read func(path string) ([]byte, error)) (*State, error)
 	}
 	if s.Stage != Think && s.SpecPath == "" {
 		return nil, damaged(fmt.Errorf("stage is %s but spec_path is empty", s.Stage))
+	}
+	if err := s.checkPaths(); err != nil {
+		return nil, damaged(err)
 	}
 	for _, doc := range []struct {
 		stage      string
@@ -103,6 +110,22 @@ func Decode(data []byte, read func(path string) ([]byte, error)) (*State, error)
 		p.Data = patch
 	}
 	return s, nil
+}
+
+// checkPaths refuses a spec or a plan that the next save would write over another file of the state.
+func (s *State) checkPaths() error {
+	taken := []string{PipelinePath, ProgressPath, TasksPath}
+	for _, name := range []string{s.SpecPath, s.PlanPath} {
+		if name == "" {
+			continue
+		}
+		clean := path.Clean(name)
+		if slices.Contains(taken, clean) || IsPatch(clean) {
+			return fmt.Errorf("it names %s for two purposes", name)
+		}
+		taken = append(taken, clean)
+	}
+	return nil
 }
 
 // DamagedError means that stored state cannot be read.

@@ -9,9 +9,17 @@ import (
 	"autopilot/internal/pipeline"
 )
 
+// Errand is an issue that needs a run.
+type Errand struct {
+	Issue int
+	// LastTry means that the run which has just died left nothing to count its death by.
+	// The new one must not be restarted in turn, or an issue that kills every run would do so for ever.
+	LastTry bool
+}
+
 // Unsettled lists the issues on which a run would find something to do: lost events, dead runs and merges to try again.
 // It changes nothing. An issue that cannot be read is listed, so that its own run reports why.
-func Unsettled(ctx context.Context, o Options) ([]int, error) {
+func Unsettled(ctx context.Context, o Options) ([]Errand, error) {
 	heads, err := o.Remote.Heads(ctx, "autopilot/state-*")
 	if err != nil {
 		return nil, err
@@ -28,16 +36,16 @@ func Unsettled(ctx context.Context, o Options) ([]int, error) {
 		candidates[issue.Number] = true
 	}
 	delete(candidates, 0)
-	var due []int
+	var due []Errand
 	for _, o.Number = range slices.Sorted(maps.Keys(candidates)) {
 		var run pipeline.Options
 		New(o).Wire(&run)
-		needed, err := pipeline.Due(ctx, run)
+		needed, st, err := pipeline.Due(ctx, run)
 		if ctx.Err() != nil {
 			return due, ctx.Err()
 		}
 		if needed || err != nil && !errors.Is(err, pipeline.ErrOutrun) {
-			due = append(due, o.Number)
+			due = append(due, Errand{o.Number, o.Dead != "" && !pipeline.Counted(st, o.Dead)})
 		}
 	}
 	return due, nil
