@@ -37,9 +37,9 @@ install_tools() {
   if [ ! -x "$tools/bin/podman" ]; then
     micromamba create -y -q -p "$tools" -c conda-forge podman=5 buildah act actionlint zizmor lefthook golangci-lint goreleaser
   fi
-  if ! command -v debootstrap >/dev/null; then
+  if ! command -v debootstrap >/dev/null || ! command -v ip >/dev/null; then
     apt-get update -qq
-    apt-get install -y -qq debootstrap
+    apt-get install -y -qq debootstrap iproute2
   fi
 }
 

@@ -45,17 +45,19 @@ type Guard struct {
 	paths   *protectedPaths
 }
 
-// Violation is a reason to refuse a change. It never holds a secret.
+// Violation is a reason to refuse a change. Its Reason and its String never hold a secret.
 type Violation struct {
 	Path   string // empty when the change as a whole is at fault
 	Reason string
+
+	redactedPath string
 }
 
 func (v Violation) String() string {
 	if v.Path == "" {
 		return v.Reason
 	}
-	return v.Path + ": " + v.Reason
+	return cmp.Or(v.redactedPath, v.Path) + ": " + v.Reason
 }
 
 // New returns a Guard. It fails on a malformed glob or gitleaks configuration.
@@ -109,7 +111,7 @@ func (g *Guard) Check(changes []gitops.Change) []Violation {
 	for _, c := range changes {
 		for _, reason := range append(g.contentReasons(c, known), pathReason(c)) {
 			if reason != "" {
-				all = append(all, Violation{g.Redact(c.Path), g.Redact(reason)})
+				all = append(all, Violation{c.Path, g.Redact(reason), g.Redact(c.Path)})
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,7 +23,7 @@ type desk struct {
 func (s *site) openDesk(ctx context.Context, layer workbench.Layer, tree string) (*desk, error) {
 	bench, err := layer.Open(ctx)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), s.blockOnSetting(err))
 	}
 	d := &desk{Bench: bench, site: s, layer: layer}
 	if d.tree, err = s.Git.Attach(ctx, bench.Dir(), s.base); err == nil {

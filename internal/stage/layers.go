@@ -3,17 +3,21 @@ package stage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
+	"unicode"
 
 	"autopilot/internal/engine/cli"
 	"autopilot/internal/state"
 	"autopilot/internal/workbench"
 	"autopilot/internal/workbench/auto"
+	"autopilot/internal/workbench/folder"
 )
 
 func (s *site) workshop(ctx context.Context) (workbench.Workshop, error) {
@@ -39,6 +43,10 @@ func (s *site) spec(ctx context.Context) (workbench.Spec, error) {
 	}
 	if s.Cache != "" {
 		spec.Cache = filepath.Join(s.Cache, "packages")
+		// The Action is root, and the runner must be able to archive and remove what it keeps.
+		if err := cmp.Or(os.MkdirAll(s.Cache, 0o755), folder.Resident(s.Cache).Give(s.Cache)); err != nil {
+			return spec, err
+		}
 	}
 	for _, name := range set.PassEnv {
 		if value, ok := os.LookupEnv(name); ok {
@@ -53,12 +61,25 @@ func (s *site) spec(ctx context.Context) (workbench.Spec, error) {
 		if set.Workbench == "container" || len(set.Services) > 0 {
 			system = "linux"
 		}
+		engines := filepath.Join(cmp.Or(s.Cache, s.Scratch), "engines")
 		var err error
-		if spec.Tools, err = cli.InstallFor(ctx, set.Engine, filepath.Join(cmp.Or(s.Cache, s.Scratch), "engines"), system); err != nil {
+		spec.Tools, err = cli.InstallFor(ctx, set.Engine, engines, system)
+		if err := cmp.Or(err, folder.Resident(engines).GiveAll(engines)); err != nil {
 			return spec, err
 		}
 	}
 	return spec, os.MkdirAll(spec.Scratch, 0o755)
+}
+
+// detected says what kind of project this is and where its commands run.
+// Only an image brings the version that the project asks for.
+func (s *site) detected(shop workbench.Workshop) string {
+	name := cmp.Or(s.project.Name, "No known kind of project")
+	if shop.Kind() == "container" {
+		return name + ", in the container workbench on " + s.project.Image
+	}
+	words := slices.DeleteFunc(strings.Fields(name), func(word string) bool { return unicode.IsDigit(rune(word[0])) })
+	return fmt.Sprintf("%s, in the %s workbench", strings.Join(words, " "), shop.Kind())
 }
 
 func pairs(env map[string]string) []string {
@@ -88,7 +109,7 @@ func (s *site) readyLayer(ctx context.Context) (workbench.Layer, error) {
 		if err != nil || s.project.Setup == "" {
 			return bare, err
 		}
-		s.Log("setup: " + s.project.Setup)
+		s.Log("setup: " + cmp.Or(s.Settings.Setup, "installing the project's dependencies"))
 		layer, result, err := s.extend(ctx, workbench.Recipe{
 			From: bare, Script: s.project.Setup, Secrets: pairs(s.Settings.SetupEnv), Trusted: true,
 		})
@@ -102,6 +123,7 @@ func (s *site) readyLayer(ctx context.Context) (workbench.Layer, error) {
 				Fix:    "Set `setup` to a command that installs the project's dependencies, or `image` to one that has its toolchain.",
 			}
 		}
+		s.Log(fmt.Sprintf("setup: done in %.1f s", result.Took.Seconds()))
 		tree, err := s.Git.Attach(ctx, layer.Dir(), s.base)
 		if err != nil {
 			return nil, err
@@ -122,7 +144,19 @@ func (s *site) extend(ctx context.Context, recipe workbench.Recipe) (workbench.L
 	recipe.Timeout = s.commandLimit()
 	layer, result, err := shop.Prepare(ctx, recipe)
 	result.Output = s.Guard.Redact(result.Output)
-	return layer, result, cmp.Or(ctx.Err(), err)
+	return layer, result, cmp.Or(ctx.Err(), s.blockOnSetting(err))
+}
+
+// blockOnSetting puts to a person what another run would only meet again.
+func (s *site) blockOnSetting(err error) error {
+	misset, ok := errors.AsType[*workbench.SettingError](err)
+	if !ok || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return &state.Wait{
+		Kind: state.WaitBlocked, Reason: "The workbench could not be prepared.",
+		Output: workbench.Clip(s.Guard.Redact(misset.Error()), outputLimit), Fix: "Check the `" + misset.Setting + "` setting.",
+	}
 }
 
 // outputLimit bounds a command's output where it is stored or posted.

@@ -9,6 +9,12 @@ import (
 // MaxOutput is the most bytes that Result.Output holds.
 const MaxOutput = 30_000
 
+// A cut falls between words, since nothing could recognise half of a secret.
+const (
+	spaces      = " \t\r\n"
+	longestWord = 1000
+)
+
 // Clip returns text as valid UTF-8 of at most max bytes. A longer text keeps
 // its head and its tail, around a line that says how much was cut.
 func Clip(text string, max int) string {
@@ -29,11 +35,17 @@ func splice(head, tail string, total int64, max int) string {
 	}
 	// Errors and summaries come last, so the tail gets more.
 	head = firstBytes(head, room/3)
+	if i := strings.LastIndexAny(head, spaces); i >= 0 && len(head)-i <= longestWord {
+		head = head[:i+1]
+	}
 	start := len(tail) - (room - room/3)
 	for start < len(tail) && !utf8.RuneStart(tail[start]) {
 		start++
 	}
 	tail = tail[start:]
+	if i := strings.IndexAny(tail, spaces); i >= 0 && i <= longestWord {
+		tail = tail[i+1:]
+	}
 	return head + fmt.Sprintf(format, total-int64(len(head)+len(tail))) + tail
 }
 

@@ -27,6 +27,18 @@ func TestClipKeepsBothEndsAndCounts(t *testing.T) {
 	}
 }
 
+func TestClipCutsNoWord(t *testing.T) {
+	const word = "0123456789"
+	for limit := 100; limit < 140; limit++ {
+		got := Clip(strings.Repeat(word+" ", 50), limit)
+		head, rest, _ := strings.Cut(got, "\n")
+		_, tail, _ := strings.Cut(rest, "\n")
+		if strings.TrimSpace(strings.ReplaceAll(head+" "+tail, word, "")) != "" {
+			t.Errorf("limit %d: %q", limit, got)
+		}
+	}
+}
+
 func FuzzClip(f *testing.F) {
 	f.Add("short", 100)
 	f.Add("\xff\xfe broken", 5)

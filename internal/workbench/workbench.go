@@ -4,6 +4,7 @@ package workbench
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -54,6 +55,20 @@ type Recipe struct {
 	// then use and refresh Spec.Cache, and is root in a container.
 	Trusted bool
 	Timeout time.Duration // 0 is no limit
+}
+
+// SettingError is a failure that trying again will not mend: a person must change the named setting.
+type SettingError struct {
+	Setting string
+	Err     error
+}
+
+func (e *SettingError) Error() string { return e.Err.Error() }
+func (e *SettingError) Unwrap() error { return e.Err }
+
+// Misset returns a SettingError.
+func Misset(setting, format string, args ...any) error {
+	return &SettingError{setting, fmt.Errorf(format, args...)}
 }
 
 // Layer is an immutable tree and home folder.

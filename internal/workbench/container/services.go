@@ -33,7 +33,7 @@ func (d *driver) serviceProgram(ctx context.Context, s workbench.Service) (args 
 		args = slices.Concat(image.Config.Entrypoint, image.Config.Cmd)
 	}
 	if len(args) == 0 {
-		return nil, fmt.Errorf("service %q has no command to run: check the services setting", s.Image)
+		return nil, workbench.Misset("services", "service %q has no command to run: check the services setting", s.Image)
 	}
 	return args, nil
 }
@@ -58,7 +58,7 @@ func (s *session) startServices(ctx context.Context) error {
 	defer cancel()
 	for i, spec := range s.spec.Services {
 		if err := s.awaitService(ctx, s.services[i], spec.Port); err != nil {
-			return fmt.Errorf("service %q did not answer on port %d (check its port and env in the services setting): %w", spec.Image, spec.Port, err)
+			return workbench.Misset("services", "service %q did not answer on port %d (check its port and env in the services setting): %w", spec.Image, spec.Port, err)
 		}
 	}
 	return nil

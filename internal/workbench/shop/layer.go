@@ -122,7 +122,7 @@ func (l *layer) runScript(ctx context.Context, r workbench.Recipe) (workbench.Re
 func (l *layer) reportScrubbed(files []string) error {
 	for _, file := range files {
 		if name, inTree := strings.CutPrefix(filepath.ToSlash(file), l.shop.seenTree()+"/"); inTree {
-			return fmt.Errorf("setup saved a value of setup_env in %q, where the model could read it: have setup remove the file, or write it under $HOME", name)
+			return workbench.Misset("setup", "setup saved a value of setup_env in %q, where the model could read it: have setup remove the file, or write it under $HOME", name)
 		}
 		l.shop.spec.Log(fmt.Sprintf("masked a value of setup_env in %q", file))
 	}
