@@ -15,15 +15,16 @@ import (
 
 // Land commits tree on top of parent, which must be HEAD, with the user's identity, signing and hooks,
 // and brings the changed files up to date. The user's other files, staged or not, stay as they are and
-// out of the commit.
+// out of the commit. The paths in own are committed as tree has them, but their files are the caller's
+// to keep: those are neither written nor in the way.
 //
 // It returns ErrMoved when HEAD is elsewhere, an *OverlapError when the change would touch uncommitted
 // work, and a *RejectedError when git or a hook refuses; all is then as before. Calling it again after
 // a kill finishes the job, or returns the commit that was made.
-func (r *Repo) Land(ctx context.Context, s *Store, parent, tree, message string) (commit string, err error) {
+func (r *Repo) Land(ctx context.Context, s *Store, parent, tree, message string, own ...string) (commit string, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if commit, err = r.land(ctx, s, parent, tree, message); err != nil {
+	if commit, err = r.land(ctx, s, parent, tree, message, own); err != nil {
 		return "", fmt.Errorf("commit the change: %w", err)
 	}
 	return commit, nil
@@ -36,21 +37,28 @@ func (r *Repo) Landed(ctx context.Context, s *Store, parent, tree string) (strin
 	if err := r.resume(ctx, s); err != nil {
 		return "", err
 	}
-	l, err := r.newLanding(ctx, s, parent, tree)
+	l, err := r.newLanding(ctx, s, parent, tree, nil)
 	if err != nil {
 		return "", err
 	}
 	return l.landed(ctx)
 }
 
-func (r *Repo) land(ctx context.Context, s *Store, parent, tree, message string) (string, error) {
+// Recover completes or takes back a landing that was killed.
+func (r *Repo) Recover(ctx context.Context, s *Store) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.resume(ctx, s)
+}
+
+func (r *Repo) land(ctx context.Context, s *Store, parent, tree, message string, own []string) (string, error) {
 	if err := r.checkIdle(); err != nil {
 		return "", err
 	}
 	if err := r.resume(ctx, s); err != nil {
 		return "", err
 	}
-	l, err := r.newLanding(ctx, s, parent, tree)
+	l, err := r.newLanding(ctx, s, parent, tree, own)
 	if err != nil {
 		return "", err
 	}
@@ -60,7 +68,7 @@ func (r *Repo) land(ctx context.Context, s *Store, parent, tree, message string)
 	if err := l.checkHead(ctx); err != nil {
 		return "", err
 	}
-	if len(l.deltas) == 0 {
+	if l.base == l.tree {
 		return "", errors.New("it changes no file")
 	}
 	defer os.RemoveAll(l.temp)
@@ -93,11 +101,12 @@ type landing struct {
 	git        cli
 	parent     string
 	base, tree plumbing.Hash
-	deltas     map[string]delta
-	temp       string
+	// deltas are the changes whose files we write, and own the others.
+	deltas, own map[string]delta
+	temp        string
 }
 
-func (r *Repo) newLanding(ctx context.Context, s *Store, parent, tree string) (l *landing, err error) {
+func (r *Repo) newLanding(ctx context.Context, s *Store, parent, tree string, own []string) (l *landing, err error) {
 	// With a sparse index, `git reset` can crash on a file that became a folder.
 	git := r.git().withConfig("index.sparse=false")
 	l = &landing{repo: r, store: s, git: git, parent: parent, temp: filepath.Join(r.GitDir, "autopilot-landing.tmp")}
@@ -105,6 +114,13 @@ func (r *Repo) newLanding(ctx context.Context, s *Store, parent, tree string) (l
 		return nil, err
 	}
 	l.deltas, err = s.deltas(l.base, l.tree)
+	l.own = map[string]delta{}
+	for _, name := range own {
+		if d, changed := l.deltas[name]; changed {
+			l.own[name] = d
+			delete(l.deltas, name)
+		}
+	}
 	return l, err
 }
 
@@ -148,7 +164,8 @@ func (l *landing) begin(ctx context.Context) error {
 	if _, err := l.git.run(ctx, pack, "unpack-objects", "-q"); err != nil {
 		return err
 	}
-	return os.WriteFile(l.repo.journal(), []byte(l.parent+" "+l.tree.String()+"\n"), 0o644)
+	lines := slices.AppendSeq([]string{l.parent + " " + l.tree.String()}, maps.Keys(l.own))
+	return os.WriteFile(l.repo.journal(), []byte(strings.Join(lines, "\n")+"\n"), 0o644)
 }
 
 func (l *landing) commit(ctx context.Context, message string) error {
@@ -194,7 +211,7 @@ func (l *landing) end(ctx context.Context, dirty map[string]bool, failure error)
 		if err != nil {
 			return "", err
 		}
-		swept := slices.DeleteFunc(slices.Sorted(maps.Keys(committed)), func(name string) bool { return !dirty[name] })
+		swept := slices.DeleteFunc(slices.Sorted(maps.Keys(committed)), func(name string) bool { return !dirty[name] || committed[name] == l.own[name] })
 		if len(swept) == 0 {
 			return commit, l.finish(ctx, commit)
 		}

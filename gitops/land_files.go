@@ -93,7 +93,8 @@ func (l *landing) checkOverlap(ctx context.Context) (dirty map[string]bool, err 
 	for _, record := range splitNUL(status) {
 		name := strings.TrimSuffix(record[len("XY "):], "/")
 		dirty[name] = true
-		if changed(name) || folders[name] || slices.ContainsFunc(parents(name), changed) {
+		staged := record[0] != ' ' && record[0] != '?'
+		if changed(name) || staged && l.own[name] != (delta{}) || folders[name] || slices.ContainsFunc(parents(name), changed) {
 			overlap = append(overlap, name)
 		}
 	}

@@ -17,11 +17,12 @@ func (r *Repo) resume(ctx context.Context, s *Store) error {
 	if err != nil {
 		return err
 	}
-	parent, tree, complete := strings.Cut(strings.TrimSpace(string(journal)), " ")
+	lines := strings.Split(strings.TrimSpace(string(journal)), "\n")
+	parent, tree, complete := strings.Cut(lines[0], " ")
 	if !complete {
 		return nil
 	}
-	l, err := r.newLanding(ctx, s, parent, tree)
+	l, err := r.newLanding(ctx, s, parent, tree, lines[1:])
 	if isMissing(err) { // so long ago that git has collected its objects
 		return os.Remove(r.journal())
 	}

@@ -74,10 +74,21 @@ func (r *Repo) RemoteURL(ctx context.Context) (string, error) {
 	return r.git().text(ctx, "remote", "get-url", "--", remotes[max(0, slices.Index(remotes, "origin"))])
 }
 
-// Tracked reports whether the index holds the path, given from Root, or anything beneath it.
+// Tracked reports whether the index holds exactly this path, given from Root. Letter case does
+// not count, as on the file systems of macOS and Windows.
 func (r *Repo) Tracked(ctx context.Context, path string) (bool, error) {
-	out, err := r.git().run(ctx, nil, "ls-files", "-z", "--", ":(literal)"+path)
-	return len(out) > 0, err
+	out, err := r.git().run(ctx, nil, "ls-files", "-z", "--", ":(literal,icase)"+path)
+	return slices.ContainsFunc(splitNUL(out), func(name string) bool { return strings.EqualFold(name, path) }), err
+}
+
+// Edited lists the tracked files that have uncommitted changes.
+func (r *Repo) Edited(ctx context.Context) ([]string, error) {
+	out, err := r.git().withEnv("GIT_OPTIONAL_LOCKS=0").run(ctx, nil, "status", "--porcelain", "-z", "--untracked-files=no", "--no-renames")
+	names := splitNUL(out)
+	for i, record := range names {
+		names[i] = record[len("XY "):]
+	}
+	return names, err
 }
 
 // Exclude lists literal paths, given from Root, in info/exclude, each once.
@@ -125,17 +136,27 @@ func appendFile(name, text string) error {
 }
 
 // Unpublished returns the messages of the commits up to commit that no remote branch has, oldest
-// first, and the commit that they build on. That is the first commit if none is published.
+// first, and the newest published commit that they build on. That is "" if there is none.
 func (r *Repo) Unpublished(ctx context.Context, commit string) (base, messages string, err error) {
-	out, err := r.git().run(ctx, nil, "log", "-z", "--reverse", "--topo-order", "--no-show-signature", "--encoding=UTF-8",
-		"--format=%P %H%n%B", commit, "--not", "--remotes", "--")
-	base = commit
-	for i, entry := range splitNUL(out) {
-		hashes, message, _ := strings.Cut(entry, "\n")
-		if i == 0 {
-			base = strings.Fields(hashes)[0]
-		}
-		messages += message + "\n"
+	out, err := r.git().run(ctx, nil, "log", "-z", "--reverse", "--topo-order", "--boundary", "--no-show-signature", "--encoding=UTF-8",
+		"--format=%m%H%n%B", commit, "--not", "--remotes", "--")
+	if err != nil || len(out) == 0 {
+		return commit, "", err
 	}
+	var published []string
+	for _, entry := range splitNUL(out) {
+		header, message, _ := strings.Cut(entry, "\n")
+		if hash, boundary := strings.CutPrefix(header, "-"); boundary {
+			published = append(published, hash)
+		} else {
+			messages += message + "\n"
+		}
+	}
+	if len(published) == 0 {
+		return "", messages, nil
+	}
+	// A merge of the remote's branch brings in commits that are not the pusher's.
+	newest, err := r.git().text(ctx, append([]string{"merge-base", "--independent"}, published...)...)
+	base, _, _ = strings.Cut(newest, "\n")
 	return base, messages, err
 }

@@ -16,7 +16,7 @@ func diffCommand() *cobra.Command {
 	return reading(&cobra.Command{
 		Use: "diff", Short: "Show the proposed change",
 		Example: "  autopilot diff\n  autopilot diff | git apply   # try it in your own work tree",
-	}, func(ctx context.Context, w *workspace, st *state.State, from pipeline.Target) error {
+	}, func(ctx context.Context, w *workspace, st *state.State, from keeper) error {
 		if st == nil {
 			return errNoTask
 		}

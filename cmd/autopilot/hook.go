@@ -28,12 +28,14 @@ func hookCommand() *cobra.Command {
 	}
 	uninstall := &cobra.Command{
 		Use: "uninstall", Short: "Remove the hook, and put back the one before it", Args: cobra.NoArgs,
+		Example: "  autopilot hook uninstall",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return hooks.Uninstall(cmd.Context(), ".", cmd.OutOrStdout())
 		},
 	}
 	prePush := &cobra.Command{
 		Use: "pre-push [REMOTE URL]", Short: "Judge a push (git calls this)", Args: cobra.MaximumNArgs(2),
+		Example: `  autopilot hook pre-push "$@"   # in a hook manager's pre-push script`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			args = append(args, "", "")
 			push := hooks.Push{Dir: ".", Remote: args[0], URL: args[1], Stdin: os.Stdin, Stderr: os.Stderr}
@@ -56,7 +58,8 @@ func hookCommand() *cobra.Command {
 	}
 	hook := &cobra.Command{
 		Use: "hook", Short: "Refuse pushes of secrets and of work that nobody approved", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usagef("hook needs install, uninstall or pre-push") },
+		Example: "  autopilot hook install",
+		RunE:    func(*cobra.Command, []string) error { return usagef("hook needs install, uninstall or pre-push") },
 	}
 	hook.AddCommand(install, uninstall, prePush)
 	return hook
@@ -104,6 +107,9 @@ func verifyCommit(ctx context.Context, _ *workspace, r *stage.Runner, commit str
 func reviewCommit(ctx context.Context, w *workspace, r *stage.Runner, commit string) error {
 	base, messages, err := w.repo.Unpublished(ctx, commit)
 	if err != nil || base == commit {
+		return err
+	}
+	if err := w.settings.CheckModel(); err != nil {
 		return err
 	}
 	findings, err := r.ReviewCommit(ctx, base, commit, messages)

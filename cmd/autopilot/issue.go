@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -46,7 +47,7 @@ func (w *workspace) connect(cmd *cobra.Command) (*github.Repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	repo, err := github.Connect(cmd.Context(), at, w.git, sources(cmd.Flags()), w.log)
+	repo, err := github.Connect(cmd.Context(), at, w.git, w.sources(cmd.Flags()), w.log)
 	if err == nil {
 		w.settings, w.guard = repo.Settings, repo.Guard
 	}
@@ -67,11 +68,16 @@ func runIssue(cmd *cobra.Command, f runFlags) error {
 		return err
 	}
 	defer w.close()
+	w.issue = f.issue
+	given, err := w.recall(cmd, true)
+	if err != nil {
+		return err
+	}
 	host, err := w.issueHost(cmd, f.issue)
 	if err != nil {
 		return err
 	}
-	if err := w.settings.CheckModel(); err != nil {
+	if err := errors.Join(w.settings.CheckModel(), w.remember(given)); err != nil {
 		return err
 	}
 	o := pipeline.Options{Until: f.until, OneStage: f.oneStage, Stage: w.stageOptions()}
@@ -81,7 +87,7 @@ func runIssue(cmd *cobra.Command, f runFlags) error {
 		return err
 	}
 	if out.Status == pipeline.Idle {
-		fmt.Printf("Nothing to do: issue %d is not open with a new %q label from someone with write access.\n", f.issue, w.settings.Label)
+		w.console.Say(fmt.Sprintf("Nothing to do: issue %d is not open with a new %q label from someone with write access.", f.issue, w.settings.Label))
 	}
 	return w.conclude(out)
 }

@@ -42,14 +42,17 @@ func chooseModel(ctx context.Context) (choice map[string]string, err error) {
   4  Codex, with an API key
   5  An OpenAI-compatible server, such as Ollama
 Number: `)
-	choice = map[string]map[string]string{
+	choices := map[string]map[string]string{
 		"1": {"engine": "builtin", "provider": config.Anthropic},
 		"2": {"engine": "builtin", "provider": config.OpenAI},
 		"3": {"engine": "claude", "provider": config.Anthropic},
 		"4": {"engine": "codex", "provider": config.OpenAI},
 		"5": {"engine": "builtin", "provider": config.Compatible},
-	}[number]
-	if choice == nil {
+	}
+	for number != "" && choices[number] == nil {
+		number, err = readLine(ctx, "Number, from 1 to 5: ")
+	}
+	if choice = choices[number]; choice == nil {
 		return nil, err
 	}
 	if choice["provider"] == config.Compatible {

@@ -67,21 +67,24 @@ func (s *session) ask(ctx context.Context, st *state.State) (bool, error) {
 		s.host.Order(name, text)
 		return true, nil
 	}
+	// What was typed before the question stood on the screen is no answer to it.
+	discardTyped()
+	_, _ = keyboard().Discard(keyboard().Buffered())
 	var question string
 	switch st.Wait.Kind {
 	case state.WaitQuestion:
 		return order(pipeline.Answer, "Type your answer.")
 	case state.WaitPlan:
-		question = "Build this plan? [y]es, [n]ot now, [r]evise: "
+		question = "Build this plan? [y]es, [n]ot now, [r]evise:"
 	case state.WaitDependency:
-		question = "Allow it? [y]es, [n]ot now, [r]evise: "
+		question = "Allow it? [y]es, [n]ot now, [r]evise:"
 	case state.WaitApproval:
-		question = "Commit this change? [y]es, [n]ot now, [d]iff, [r]evise: "
+		question = "Commit this change? [y]es, [n]ot now, [d]iff, [r]evise:"
 	default:
 		return false, nil
 	}
 	for {
-		answer, err := readLine(ctx, "\n"+question)
+		answer, err := readLine(ctx, "\n"+s.console.Wrap(question)+" ")
 		switch strings.ToLower(answer) {
 		case "", "n", "no":
 			return false, err

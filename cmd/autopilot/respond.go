@@ -6,38 +6,55 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"autopilot/internal/config"
+	"autopilot/internal/host/local"
 	"autopilot/internal/pipeline"
 	"autopilot/internal/state"
 )
 
 // responding completes a command that gives the person's side and then goes on with the task.
 func responding(cmd *cobra.Command, respond func(s *session, st *state.State, text string) error) *cobra.Command {
+	cmd.Long = cmd.Short + ".\n\nThe settings given to `autopilot run` still hold. Its flags for them work here too."
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = withSession(func(cmd *cobra.Command, s *session, args []string) error {
 		text := strings.TrimSpace(strings.Join(args, " "))
 		if len(args) > 0 && text == "" {
 			return usagef("the text is empty")
 		}
-		st, err := s.task(cmd)
+		st, err := s.load(cmd)
 		if err != nil {
 			return err
+		} else if st == nil {
+			return errNoTask
 		}
 		if err := respond(s, st, text); err != nil {
 			return err
 		}
+		// Only committing needs no model.
+		if text != "" || st.Review.Clean != st.Work.Tree && st.Ending == "" {
+			if err := s.needModel(cmd); err != nil {
+				return err
+			}
+		}
 		return s.work(cmd.Context())
 	})
-	config.AddFlags(cmd.Flags())
+	addSettings(cmd)
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	return cmd
 }
 
 func approveCommand() *cobra.Command {
 	return responding(&cobra.Command{
-		Use: "approve", Short: "Commit the proposed change, or approve the plan or download that is waiting", Args: cobra.NoArgs,
+		Use: "approve", Short: "Commit the change, or approve the plan or download that is waiting", Args: cobra.NoArgs,
 		Example: "  autopilot diff\n  autopilot approve",
-	}, func(s *session, st *state.State, _ string) error { return s.host.Approve(st) })
+	}, func(s *session, st *state.State, _ string) error {
+		if s.recheck {
+			s.console.Say("Nothing is committed until you have seen their result and approved again.")
+			return nil
+		}
+		return s.host.Approve(st)
+	})
 }
 
 func reviseCommand() *cobra.Command {
@@ -79,8 +96,12 @@ func abortCommand() *cobra.Command {
 			if err := s.host.Abort(cmd.Context(), st); err != nil {
 				return err
 			}
-			fmt.Println("Discarded the task. Its spec and plan, if it had them, are still on disk.")
-			return nil
+			fmt.Println("Discarded the task.")
+			if st != nil {
+				st.Tasks = nil
+				s.listFiles(st)
+			}
+			return local.Given{}.Save(s.repo, 0)
 		}),
 	}
 }

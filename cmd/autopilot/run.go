@@ -1,17 +1,18 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"autopilot/internal/artifact"
-	"autopilot/internal/config"
 	"autopilot/internal/pipeline"
 	"autopilot/internal/state"
 )
@@ -27,6 +28,8 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [TASK | SPEC_FILE]",
 		Short: "Start a task, or go on with the unfinished one",
+		Long: `Start a task, or go on with the unfinished one. Nothing is committed until you
+approve it. The settings given here hold for the task's later commands too.`,
 		Example: `  autopilot run "list --json should print an array"
   autopilot run docs/specs/json.md --until plan
   autopilot run                # go on after Ctrl-C, a crash or a block
@@ -48,25 +51,22 @@ func runCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.skipThink, "skip-think", false, "take the task's text as the spec")
 	cmd.Flags().IntVar(&f.issue, "issue", 0, "work on this GitHub issue, through its state branch")
 	_ = cmd.RegisterFlagCompletionFunc("until", cobra.FixedCompletions([]string{state.Think, state.Plan}, cobra.ShellCompDirectiveNoFileComp))
-	config.AddFlags(cmd.Flags())
+	addSettings(cmd)
 	return cmd
 }
 
 func (f *runFlags) runLocally(cmd *cobra.Command, s *session, args []string) error {
-	if err := s.configure(cmd.Flags()); err != nil {
-		return err
-	}
 	task, err := readTask(args, f.skipThink)
 	if err != nil {
 		return err
 	}
-	task = s.guard.Redact(task)
-	st, err := s.host.Load(cmd.Context())
-	switch {
-	case err != nil:
+	st, err := s.load(cmd)
+	if err != nil {
 		return err
+	}
+	switch task = s.guard.Redact(task); {
 	case st == nil && task == "":
-		fmt.Println("Nothing to do: " + errNoTask.Error() + ".")
+		s.console.Say("Nothing to do: " + errNoTask.Error() + ".")
 		return nil
 	case st == nil:
 		s.host.Request(task, f.skipThink)
@@ -76,13 +76,30 @@ func (f *runFlags) runLocally(cmd *cobra.Command, s *session, args []string) err
 		s.host.Order(pipeline.Resume, "")
 	}
 	specOnly := f.until == state.Think && (f.skipThink || len(artifact.MissingSections(task)) == 0)
-	if st == nil && !specOnly || st != nil && (st.Wait == nil || st.Wait.Blocked()) && st.Proposal.Tree != st.Work.Tree {
+	if st == nil && !specOnly || st != nil && (st.Wait == nil || st.Wait.Blocked()) && st.Review.Clean != st.Work.Tree {
 		if err := s.needModel(cmd); err != nil {
+			return err
+		}
+	}
+	if !s.host.Begun() {
+		if err := s.noteEdits(cmd.Context()); err != nil {
 			return err
 		}
 	}
 	s.options = pipeline.Options{Until: f.until, OneStage: f.oneStage}
 	return s.work(cmd.Context())
+}
+
+// noteEdits tells a person who has uncommitted changes that the model will not see them.
+func (s *session) noteEdits(ctx context.Context) error {
+	edited, err := s.repo.Edited(ctx)
+	if edited = slices.DeleteFunc(edited, func(name string) bool { return name == state.TasksPath }); len(edited) > 0 {
+		if len(edited) > 1 {
+			edited[0] += fmt.Sprintf(" and %d more", len(edited)-1)
+		}
+		s.console.Say("The model works from your last commit, and does not see your changes to " + edited[0] + ".")
+	}
+	return err
 }
 
 // readTask returns the task's text: the words given, or the spec in the file that they name.
@@ -108,7 +125,7 @@ func readTask(args []string, skipThink bool) (string, error) {
 	switch {
 	case len(text) > pipeline.MaxTask:
 		return "", usagef("the task is longer than %d KB: shorten it, or split it", pipeline.MaxTask>>10)
-	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+	case strings.ContainsRune(task, 0), !utf8.ValidString(text) && strings.ContainsRune(task, utf8.RuneError):
 		return "", usagef("the task is not UTF-8 text: save it as UTF-8")
 	case task == "" && len(args) > 0:
 		return "", usagef("the task is empty: say what should change")

@@ -5,9 +5,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"autopilot/internal/artifact"
+	"autopilot/internal/guard"
 	"autopilot/internal/host/local"
 	"autopilot/internal/pipeline"
 	"autopilot/internal/state"
@@ -21,6 +26,9 @@ type session struct {
 	host *local.Host
 	// options holds the command's own choices for the run.
 	options pipeline.Options
+	given   local.Given
+	// recheck is set when new settings have voided the evidence that the person was shown.
+	recheck bool
 }
 
 // withSession wraps a command's work in a session.
@@ -44,20 +52,40 @@ func withSession(do func(cmd *cobra.Command, s *session, args []string) error) f
 	}
 }
 
-// task loads the settings and the unfinished task.
-func (s *session) task(cmd *cobra.Command) (*state.State, error) {
+// load reads the unfinished task, if there is one, and the settings that it runs under.
+func (s *session) load(cmd *cobra.Command) (st *state.State, err error) {
+	if st, err = s.host.Load(cmd.Context()); err != nil {
+		return nil, err
+	}
+	if s.given, err = s.recall(cmd, s.host.Begun()); err != nil {
+		return nil, err
+	}
 	if err := s.configure(cmd.Flags()); err != nil {
 		return nil, err
 	}
-	st, err := s.host.Load(cmd.Context())
-	if st == nil && err == nil {
-		return nil, errNoTask
+	if s.host.Configure(s.settings); st == nil {
+		return nil, nil
 	}
-	return st, err
+	// The spec is the person's to edit, and the model must not be paid to work from a broken one.
+	if missing := artifact.MissingSections(st.Spec); st.Stage != state.Think && !st.SkipThink && !st.Begun() && len(missing) > 0 {
+		return nil, fmt.Errorf("the spec %s lacks %s: add that, and run the command again", st.SpecPath, strings.Join(missing, ", "))
+	}
+	if changed := s.host.ChangedChecks(); len(changed) > 0 && st.Evidence.Prepared != "" {
+		s.recheck = st.Proposal.Tree == st.Work.Tree && st.Ending == ""
+		s.console.Say("The checks run again, since these settings have changed: " + strings.Join(changed, ", ") + ".")
+	}
+	// The person's edits are saved now, since the command may find nothing else to do.
+	if st, err = s.host.Load(cmd.Context()); err != nil || st.Version == 0 {
+		return st, err
+	}
+	return st, s.host.Save(cmd.Context(), st)
 }
 
 // work runs the pipeline, and on a terminal goes on for as long as the person answers in place.
 func (s *session) work(ctx context.Context) error {
+	if err := s.remember(s.given); err != nil {
+		return err
+	}
 	for {
 		o := s.options
 		o.Stage = s.stageOptions()
@@ -82,32 +110,67 @@ func (w *workspace) run(ctx context.Context, o pipeline.Options) (pipeline.Outco
 	o.ID = "local-" + rand.Text()[:8]
 	out, err := pipeline.Watched(ctx, o, w.console, versionString())
 	if ctx.Err() != nil && (err == nil || errors.Is(err, context.Canceled)) {
-		return out, ctx.Err()
+		w.console.Say(fmt.Sprintf("Interrupted. The work so far is saved: `%s` goes on from there.", w.resumeCommand()))
+		return out, exit(exitError)
 	} else if err != nil {
 		return out, errors.New(w.guard.Redact(err.Error()))
 	}
 	if out.State != nil {
 		w.console.Summary(out.State)
+		if out.State.Wait.Of(state.WaitPlan) {
+			w.listFiles(out.State)
+		}
 	}
 	return out, nil
+}
+
+func (w *workspace) resumeCommand() string {
+	if w.issue != 0 {
+		return fmt.Sprint("autopilot run --issue ", w.issue)
+	}
+	return "autopilot run"
 }
 
 // conclude says what comes next, and gives the exit code.
 func (w *workspace) conclude(out pipeline.Outcome) error {
 	switch st := out.State; out.Status {
 	case pipeline.Paused, pipeline.Continue:
-		for _, file := range []string{st.SpecPath, st.PlanPath} {
-			if file != "" {
-				w.log("saved: " + file)
-			}
-		}
-		w.console.Rest()
-		fmt.Printf("Next: `autopilot run` goes on with %s.\n", st.Stage)
+		w.listFiles(st)
+		w.adviseResume(st)
 	case pipeline.Busy:
 		return errors.New("another run is working on this issue; try again once it has ended")
-	case pipeline.Idle:
+	case pipeline.Idle, pipeline.Done, pipeline.Discarded:
+		return local.Given{}.Save(w.repo, w.issue)
 	default:
 		w.console.Advise(st)
 	}
 	return exitFor(out.Status)
+}
+
+func (w *workspace) adviseResume(st *state.State) {
+	next := fmt.Sprintf("Next: `%s` goes on with %s.", w.resumeCommand(), st.Stage)
+	if w.issue != 0 {
+		next += " To have the Action do that, comment `/autopilot resume`."
+	}
+	w.console.Say(next)
+}
+
+// listFiles names the files that the person can read, and edit before the task goes on.
+func (w *workspace) listFiles(st *state.State) {
+	if w.issue != 0 {
+		return
+	}
+	here, _ := os.Getwd()
+	here, _ = filepath.EvalSymlinks(here)
+	show := func(label, name string) {
+		// A path from where the person stands can be clicked, or pasted into a command.
+		if near, err := filepath.Rel(here, filepath.Join(w.repo.Root, name)); err == nil && name != "" {
+			fmt.Println(label, guard.Log(near))
+		}
+	}
+	show("Spec: ", st.SpecPath)
+	show("Plan: ", st.PlanPath)
+	if len(st.Tasks) > 0 {
+		show("Tasks:", state.TasksPath)
+	}
 }

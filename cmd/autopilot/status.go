@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"time"
@@ -19,21 +20,27 @@ import (
 	"autopilot/internal/state"
 )
 
+// keeper is where a task's state and commits are.
+type keeper interface {
+	pipeline.Store
+	pipeline.Target
+}
+
 // reading completes a command that only reads the local task, or an issue's.
-func reading(cmd *cobra.Command, show func(ctx context.Context, w *workspace, st *state.State, from pipeline.Target) error) *cobra.Command {
+func reading(cmd *cobra.Command, show func(ctx context.Context, w *workspace, st *state.State, from keeper) error) *cobra.Command {
 	issue := cmd.Flags().Int("issue", 0, "read this GitHub issue's state branch")
-	cmd.Args = cobra.NoArgs
+	cmd.Args, cmd.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("issue") && *issue <= 0 {
+			return usagef("--issue takes an issue's number")
+		}
 		w, err := openWorkspace(cmd.Context())
 		if err != nil {
 			return err
 		}
 		defer w.close()
-		var host interface {
-			pipeline.Store
-			pipeline.Target
-		}
-		if *issue != 0 {
+		var host keeper
+		if w.issue = *issue; w.issue != 0 {
 			host, err = w.issueHost(cmd, *issue)
 		} else {
 			host, err = w.localHost()
@@ -67,21 +74,40 @@ type standing struct {
 	CostByStage map[string]cost.Usage `json:"cost_by_stage,omitempty"`
 }
 
-func (w *workspace) standing(st *state.State) standing {
+// busy reports whether a run is at work on the task.
+func (w *workspace) busy(ctx context.Context, st *state.State, from keeper) (bool, error) {
+	switch {
+	case st == nil || st.Lease == nil:
+		return false, nil
+	case w.issue == 0:
+		return local.Running(w.repo), nil
+	}
+	fate, err := from.Fate(ctx, *st.Lease)
+	return fate == pipeline.Running && st.Lease.Expires.After(time.Now()), err
+}
+
+func standingOf(st *state.State, busy bool) standing {
 	s := standing{Status: pipeline.StatusOf(st)}
 	if st == nil {
 		return s
 	}
-	if st.Issue == nil && local.Running(w.repo) && st.Wait == nil || st.Issue != nil && st.Lease != nil && st.Lease.Expires.After(time.Now()) {
+	if busy {
 		s.Status = pipeline.Busy
 	}
 	s.Title, s.Stage, s.SubPhase, s.SpecPath, s.PlanPath = st.Title, st.Stage, st.SubPhase, st.SpecPath, st.PlanPath
-	s.Tasks, s.PullRequest, s.CostUSD, s.CostByStage = st.Listed(), st.Proposal.Pull, st.Spend.Total(), st.Spend.Stages
+	s.Tasks, s.PullRequest, s.CostUSD, s.CostByStage = st.Listed(), st.Proposal.Pull, roundUSD(st.Spend.Total()), map[string]cost.Usage{}
+	for stage, usage := range st.Spend.Stages {
+		usage.USD = roundUSD(usage.USD)
+		s.CostByStage[stage] = usage
+	}
 	if wait := st.Wait; wait != nil {
 		s.WaitingFor, s.Reason, s.Detail = wait.Kind, wait.Reason, strings.TrimSpace(wait.Text+"\n"+wait.Output)
 	}
 	return s
 }
+
+// roundUSD drops the noise of adding floats.
+func roundUSD(amount float64) float64 { return math.Round(amount*1e6) / 1e6 }
 
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -89,8 +115,12 @@ func statusCommand() *cobra.Command {
 		Example: "  autopilot status\n  autopilot status --json\n  autopilot status --issue 42",
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	return reading(cmd, func(_ context.Context, w *workspace, st *state.State, _ pipeline.Target) error {
-		s := w.standing(st)
+	return reading(cmd, func(ctx context.Context, w *workspace, st *state.State, from keeper) error {
+		busy, err := w.busy(ctx, st, from)
+		if err != nil {
+			return err
+		}
+		s := standingOf(st, busy)
 		if *asJSON {
 			encoder := json.NewEncoder(os.Stdout)
 			encoder.SetIndent("", "  ")
@@ -101,7 +131,7 @@ func statusCommand() *cobra.Command {
 			fmt.Println("There is no unfinished task.")
 			return nil
 		}
-		now := map[pipeline.Status]string{pipeline.Busy: "running", pipeline.Continue: "saved; `autopilot run` goes on"}[s.Status]
+		now := map[pipeline.Status]string{pipeline.Busy: "running", pipeline.Continue: "saved"}[s.Status]
 		if now == "" {
 			now = string(s.Status)
 		}
@@ -110,8 +140,11 @@ func statusCommand() *cobra.Command {
 			lines = append(lines, "  "+task.String())
 		}
 		fmt.Println(guard.Log(strings.Join(lines, "\n")))
+		w.listFiles(st)
 		w.console.Summary(st)
-		w.console.Advise(st)
+		if w.console.Advise(st); s.Status == pipeline.Continue {
+			w.adviseResume(st)
+		}
 		return nil
 	})
 }

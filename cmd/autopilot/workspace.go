@@ -28,6 +28,11 @@ type workspace struct {
 	scratch string
 	console *report.Console
 	cleanup []func()
+	// issue is the GitHub issue that the command is about, or 0 for the local task.
+	issue int
+
+	// getenv reads the variables, with those of the task's earlier commands once they are recalled.
+	getenv func(string) string
 
 	// These are set by configure.
 	settings config.Settings
@@ -39,7 +44,7 @@ func openWorkspace(ctx context.Context) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &workspace{repo: repo, console: newConsole(os.Stdout)}
+	w := &workspace{repo: repo, console: newConsole(os.Stdout), getenv: os.Getenv}
 	if w.scratch, err = os.MkdirTemp("", local.ScratchPrefix); err != nil {
 		return nil, err
 	}
@@ -55,18 +60,19 @@ func openWorkspace(ctx context.Context) (*workspace, error) {
 func (w *workspace) onClose(f func()) { w.cleanup = append(w.cleanup, f) }
 
 func (w *workspace) close() {
+	w.console.Rest()
 	for _, f := range slices.Backward(w.cleanup) {
 		f()
 	}
 }
 
-func sources(flags *pflag.FlagSet) config.Sources {
-	return config.Sources{Getenv: os.Getenv, Flags: flags, UserFile: config.UserFile()}
+func (w *workspace) sources(flags *pflag.FlagSet) config.Sources {
+	return config.Sources{Getenv: w.getenv, Flags: flags, UserFile: config.UserFile()}
 }
 
 // configure loads the settings. flags may be nil.
 func (w *workspace) configure(flags *pflag.FlagSet) (err error) {
-	from := sources(flags)
+	from := w.sources(flags)
 	if from.RepoFile, err = os.ReadFile(filepath.Join(w.repo.Root, config.RepoPath)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -96,6 +102,7 @@ func (w *workspace) log(line string) {
 func (w *workspace) localHost() (*local.Host, error) {
 	host, err := local.Open(w.repo, w.git)
 	if err == nil {
+		host.Committing = w.console.Rest
 		w.onClose(func() { _ = host.Close() })
 	}
 	return host, err

@@ -19,7 +19,7 @@ func Watched(ctx context.Context, o Options, console *report.Console, version st
 			_, value, _ := strings.Cut(pair, "=")
 			return strings.HasPrefix(pair, "INPUT_") || slices.Contains(set.Secrets(), value)
 		})
-		supervisor := report.NewSupervisor(set.ProgressMCP, env, version, func(line string) { console.Log(guard.Log(line), 0) })
+		supervisor := report.NewSupervisor(set.ProgressMCP, o.Stage.Checkout, env, version, func(line string) { console.Log(guard.Log(line), 0) })
 		defer func() { supervisor.Close(out.Status == Done) }()
 		o.Watchers = append(o.Watchers, supervisor)
 	}

@@ -31,6 +31,9 @@ func NewConsole(out io.Writer, width func() int, color bool) *Console {
 	return &Console{out: out, width: width, color: color && width != nil}
 }
 
+// maxLogWidth lets a warning keep its end in a narrow window, but no long command fill it.
+const maxLogWidth = 160
+
 // The colours in use, as SGR codes.
 const (
 	bold   = "1"
@@ -41,7 +44,7 @@ const (
 )
 
 func (c *Console) paint(code, text string) string {
-	if !c.color {
+	if !c.color || code == "" {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
@@ -95,7 +98,7 @@ func (c *Console) flush() {
 	}
 	line := "  " + c.current
 	if c.width != nil {
-		line = runewidth.Truncate(line, c.width()-1, "…")
+		line = runewidth.Truncate(line, max(c.width()-1, maxLogWidth), "…")
 	}
 	fmt.Fprintln(c.out, c.paint(dim, line))
 	c.current = ""

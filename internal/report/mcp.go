@@ -25,12 +25,12 @@ type Supervisor struct {
 	told   int
 }
 
-// NewSupervisor starts the server with a shell command and an environment.
-func NewSupervisor(command string, env []string, version string, log func(string)) *Supervisor {
+// NewSupervisor starts the server with a shell command, in a folder and an environment.
+func NewSupervisor(command, dir string, env []string, version string, log func(string)) *Supervisor {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Supervisor{calls: make(chan *mcp.CallToolParams, 64), done: make(chan struct{}), cancel: cancel}
 	server := exec.CommandContext(ctx, "sh", "-c", command)
-	server.Env = env
+	server.Dir, server.Env = dir, env
 	ownGroup(server)
 	go func() {
 		defer close(s.done)
@@ -44,7 +44,7 @@ func NewSupervisor(command string, env []string, version string, log func(string
 			}
 		}
 		if err != nil && ctx.Err() == nil {
-			log("progress_mcp: " + err.Error())
+			log("progress_mcp failed, and the run goes on without it: " + err.Error())
 		}
 	}()
 	return s

@@ -3,8 +3,14 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"text/tabwriter"
+
+	"github.com/mattn/go-runewidth"
+	"github.com/mitchellh/go-wordwrap"
 
 	"autopilot/internal/guard"
 	"autopilot/internal/state"
@@ -13,11 +19,16 @@ import (
 // Summary prints where a task stands, with all that a person needs to answer it.
 func (c *Console) Summary(st *state.State) {
 	c.Rest()
-	say := func(color, text string) {
-		if text = guard.Log(strings.TrimRight(text, "\n")); color != "" {
-			text = c.paint(color, text)
+	// Prose is wrapped to the window. A block keeps its lines.
+	block := func(text string) {
+		if text = strings.TrimRight(text, "\n"); text != "" {
+			fmt.Fprint(c.out, "\n"+guard.Log(text)+"\n")
 		}
-		fmt.Fprint(c.out, "\n"+text+"\n")
+	}
+	say := func(color, text string) {
+		if text = strings.TrimRight(text, "\n"); text != "" {
+			fmt.Fprint(c.out, "\n"+c.paint(color, c.Wrap(guard.Log(text)))+"\n")
+		}
 	}
 	switch {
 	case st.Ending == state.Landed:
@@ -27,12 +38,11 @@ func (c *Console) Summary(st *state.State) {
 	case st.Proposal.Tree == st.Work.Tree && st.Wait.Of(state.WaitApproval):
 		say(bold, Subject(st))
 		say("", account(st))
-		say("", st.Evidence.Stat)
+		block(st.Evidence.Stat)
 		headline, verified := Headline(st.Evidence)
 		say(map[bool]string{true: green, false: red}[verified], headline)
-		if table := evidenceTable(st); table != "" {
-			say("", table)
-		}
+		block(c.checks(st))
+		say("", claims(st.Evidence))
 		for _, w := range Warnings(st.Evidence) {
 			say(yellow, "Warning: "+strings.TrimPrefix(w.Subject+": "+w.Text, ": "))
 		}
@@ -43,25 +53,60 @@ func (c *Console) Summary(st *state.State) {
 		} else if !w.Of(state.WaitApproval) || st.Issue != nil {
 			say(bold, sentence(w.Reason))
 		}
-		for _, text := range []string{w.Text, w.Output} {
-			if text != "" {
-				say("", text)
-			}
-		}
+		say("", w.Text)
+		block(w.Output)
 		if w.Of(state.WaitPlan) {
-			say("", st.Plan)
+			// The tasks may have been edited since the plan listed them.
+			tasks := ""
+			for _, t := range st.Listed() {
+				tasks += t.String() + "\n"
+			}
+			say("", taskLine().ReplaceAllString(st.Plan, ""))
+			say("", tasks)
 		}
 	}
-	say(dim, "Cost so far: "+Spent(st))
+	if st.Ending != "" {
+		say(dim, "Cost: "+Spent(st))
+	} else {
+		say(dim, "Cost so far: "+Spent(st))
+	}
 }
 
-func evidenceTable(st *state.State) string {
-	var text strings.Builder
+// Say prints a message to the person.
+func (c *Console) Say(text string) {
+	c.Rest()
+	fmt.Fprintln(c.out, c.Wrap(guard.Log(text)))
+}
+
+// Wrap breaks lines at spaces, to fit a terminal. A command in backticks stays in one piece.
+func (c *Console) Wrap(text string) string {
+	if c.width == nil {
+		return text
+	}
+	const glue = "\u00a0"
+	text = codeSpan().ReplaceAllStringFunc(text, func(span string) string { return strings.ReplaceAll(span, " ", glue) })
+	return strings.ReplaceAll(wordwrap.WrapString(text, uint(max(min(c.width()-1, 100), 20))), glue, " ")
+}
+
+var (
+	codeSpan = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`[^`\n]+`") })
+	taskLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^- \[ \] .*\n?`) })
+)
+
+// checks lists what autopilot ran: in a table, if the window is wide enough.
+func (c *Console) checks(st *state.State) string {
+	var text, stacked strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, r := range Rows(st) {
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", r.What, r.Time, r.Result)
+		fmt.Fprintf(&stacked, "  %s\n    %s (%s)\n", r.What, r.Result, r.Time)
 	}
 	_ = table.Flush() // It writes to memory.
+	tooWide := func(line string) bool { return c.width != nil && runewidth.StringWidth(line) > c.width() }
+	if slices.ContainsFunc(strings.Split(text.String(), "\n"), tooWide) {
+		text.Reset()
+		text.WriteString(stacked.String())
+	}
 	e := st.Evidence
 	if e.Final.Run != nil {
 		fmt.Fprintf(&text, "  $ %s\n", e.Final.Run.Command)
@@ -72,8 +117,13 @@ func evidenceTable(st *state.State) string {
 	if len(e.Dependencies) > 0 {
 		fmt.Fprintf(&text, "  New or changed dependencies: %s\n", strings.Join(e.Dependencies, ", "))
 	}
+	return text.String()
+}
+
+func claims(e state.Evidence) string {
+	var text strings.Builder
 	if len(e.Criteria) > 0 {
-		text.WriteString("\nThe model says that these tests cover the criteria:\n")
+		text.WriteString("The model says that these tests cover the criteria:\n")
 	}
 	for _, c := range e.Criteria {
 		var names []string
@@ -98,7 +148,7 @@ func (c *Console) Advise(st *state.State) {
 		}
 	}
 	if next := Next(st, place); next != "" {
-		fmt.Fprintln(c.out, "Next: "+guard.Log(next))
+		c.Say("Next: " + next)
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"autopilot/internal/state"
 )
 
+const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
 // VerifyCommit runs setup and verify on a commit that no pipeline made.
 func (r *Runner) VerifyCommit(ctx context.Context, commit string) (state.Evidence, error) {
 	st := &state.State{Work: state.Work{Base: commit}}
@@ -20,12 +22,18 @@ func (r *Runner) VerifyCommit(ctx context.Context, commit string) (state.Evidenc
 }
 
 // ReviewCommit runs the review lanes on what a commit adds to base. Its intent stands in for a spec.
-func (r *Runner) ReviewCommit(ctx context.Context, base, commit, intent string) ([]artifact.Finding, error) {
+// An empty base means that the whole history is new.
+func (r *Runner) ReviewCommit(ctx context.Context, base, commit, intent string) (_ []artifact.Finding, err error) {
+	if base == "" {
+		if base, err = r.Git.Commit(emptyTree, nil, "empty"); err != nil {
+			return nil, err
+		}
+	}
 	s, err := r.site(base)
 	if err != nil {
 		return nil, err
 	}
-	st := &state.State{Stage: state.Build, Spec: intent, Work: state.Work{Base: base, Tree: commit}}
+	st := &state.State{Stage: state.Build, Spec: r.Guard.Redact(intent), Work: state.Work{Base: base, Tree: commit}}
 	changes, err := s.changes(st)
 	if err != nil || len(changes) == 0 {
 		return nil, err

@@ -23,6 +23,8 @@ import (
 type Host struct {
 	Repo *gitops.Repo
 	Git  *gitops.Store
+	// Committing is called before git, a hook or a signing program may use the terminal.
+	Committing func()
 
 	// What the person has said. Each is used up once it is taken.
 	request  *state.State
@@ -33,12 +35,16 @@ type Host struct {
 	root *os.Root
 	// stored holds the files as last read or written, so that a person's edits are not written over.
 	stored map[string]string
+	// checks describes the settings that evidence depends on. It is nil until Configure.
+	checks    map[string]string
+	artifacts bool
+	record    record
 }
 
 // Open returns the Host of a repository.
 func Open(repo *gitops.Repo, git *gitops.Store) (*Host, error) {
 	root, err := os.OpenRoot(repo.Root)
-	return &Host{Repo: repo, Git: git, root: root, stored: map[string]string{}}, err
+	return &Host{Repo: repo, Git: git, Committing: func() {}, root: root, stored: map[string]string{}}, err
 }
 
 // Close releases the repository's folder.
@@ -70,14 +76,19 @@ func (h *Host) Approve(st *state.State) error {
 	case st.Wait.Of(state.WaitDependency):
 		h.Order(pipeline.Resume, "")
 	case st.Ending != "" || st.Proposal.Tree == st.Work.Tree && !st.Open():
-		if h.approved = st.Work.Tree; st.Wait.Blocked() {
+		if h.approved = change(st); st.Wait.Blocked() {
 			h.Order(pipeline.Resume, "")
 		}
+	case st.Wait == nil:
+		return errors.New("nothing is ready to approve yet; `autopilot run` goes on with the task")
 	default:
-		return errors.New("nothing is ready to approve; see `autopilot status`")
+		return errors.New("nothing is ready to approve; `autopilot status` says what the task is waiting for")
 	}
 	return nil
 }
+
+// change identifies what a person approves. The same tree on another base is another change: it may undo their commits.
+func change(st *state.State) string { return st.Work.Base + " " + st.Work.Tree }
 
 // Look reports what the person said, and where their branch is.
 func (h *Host) Look(ctx context.Context, st *state.State, _ bool) (w pipeline.World, err error) {
@@ -99,7 +110,7 @@ func (h *Host) Look(ctx context.Context, st *state.State, _ bool) (w pipeline.Wo
 	if st.Proposal.Tree != st.Work.Tree {
 		return w, nil
 	}
-	if h.approved == st.Work.Tree {
+	if h.approved == change(st) {
 		w.Verdict.Approvers = []string{"you"}
 	}
 	if w.BaseTip != st.Work.Base {
@@ -111,7 +122,12 @@ func (h *Host) Look(ctx context.Context, st *state.State, _ bool) (w pipeline.Wo
 // Take makes the state of the requested task, on HEAD.
 func (h *Host) Take(ctx context.Context, _ time.Time) (st *state.State, err error) {
 	st, h.request = h.request, nil
-	return st, h.begin(ctx, st)
+	if err := h.begin(ctx, st); err != nil {
+		return nil, err
+	}
+	// What would stop a save is found before anything is paid for.
+	_, err = h.tasksFile()
+	return st, errors.Join(err, h.untracked(ctx))
 }
 
 func (h *Host) begin(ctx context.Context, st *state.State) (err error) {
@@ -125,7 +141,7 @@ func (h *Host) begin(ctx context.Context, st *state.State) (err error) {
 		if _, err := h.root.Lstat(stage.PlanPath(st.Slug)); errors.Is(err, fs.ErrNotExist) {
 			break
 		} else if err != nil {
-			return err
+			return fmt.Errorf("the plan cannot be kept in this repository: %w; make its folder a real one", err)
 		}
 		st.Slug = fmt.Sprintf("%s-%d", artifact.Slug(st.Title), n)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"autopilot/gitops"
@@ -64,7 +65,12 @@ func (h *Host) Land(ctx context.Context, st *state.State) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	commit, err := h.Repo.Land(ctx, h.Git, parent, tree, report.Subject(st)+"\n\n"+report.CommitBody(st)+"\n")
+	own, err := h.ownFiles(st, parent, tree)
+	if err != nil {
+		return "", err
+	}
+	h.Committing()
+	commit, err := h.Repo.Land(ctx, h.Git, parent, tree, report.Subject(st)+"\n\n"+report.CommitBody(st)+"\n", own...)
 	if overlap, ok := errors.AsType[*gitops.OverlapError](err); ok {
 		wait.Reason = "You have uncommitted changes to files that the change also touches: " + strings.Join(overlap.Paths, ", ") + "."
 		wait.Fix = "Commit, stash or move them." + again
@@ -79,6 +85,28 @@ func (h *Host) Land(ctx context.Context, st *state.State) (string, error) {
 	return "", wait
 }
 
+// ownFiles lists the files that are in the work tree because we keep them there, and so are not in the change's way.
+func (h *Host) ownFiles(st *state.State, parent, tree string) ([]string, error) {
+	own := []string{st.SpecPath, st.PlanPath}
+	var versions [2]string
+	for i, rev := range []string{parent, tree} {
+		files, err := h.Git.FS(rev)
+		if err != nil {
+			return nil, err
+		}
+		data, err := fs.ReadFile(files, state.TasksPath)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		versions[i] = st.TasksFile(string(data))
+	}
+	if st.ForeignTasks && h.artifacts || versions[0] == versions[1] {
+		return append(own, state.TasksPath), nil
+	}
+	// The change edits the rest of TASKS.md. Our section makes way, and the next save puts it back.
+	return own, h.editTasks(func(file string) string { return artifact.RemoveTasks(file, st.Slug) })
+}
+
 func named(branch string) string { return cmp.Or(branch, "a detached HEAD") }
 
 // Finish has nothing to tidy: the commit is all that landing leaves.
@@ -86,18 +114,13 @@ func (*Host) Finish(context.Context, *state.State) error { return nil }
 
 // Abort discards a task, and takes its section out of TASKS.md. st is nil if it could not be read.
 func (h *Host) Abort(ctx context.Context, st *state.State) error {
-	before, err := h.tasksFile()
-	if err == nil && st != nil {
-		switch after := artifact.RemoveTasks(before, st.Slug); after {
-		case before:
-		case "":
-			err = h.root.Remove(state.TasksPath)
-		default:
-			err = h.write(state.TasksPath, []byte(after))
-		}
-	}
-	if err != nil {
+	if err := h.Repo.Recover(ctx, h.Git); err != nil {
 		return err
+	}
+	if st != nil {
+		if err := h.editTasks(func(file string) string { return artifact.RemoveTasks(file, st.Slug) }); err != nil {
+			return err
+		}
 	}
 	return h.Delete(ctx)
 }

@@ -1,0 +1,120 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"autopilot/internal/artifact"
+	"autopilot/internal/state"
+)
+
+func (h *Host) tasksFile() (string, error) {
+	data, err := h.read(state.TasksPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if strings.ContainsRune(artifact.Clean(string(data)), 0) {
+		return "", errors.New("TASKS.md is not UTF-8 text: save it as UTF-8")
+	}
+	return string(data), err
+}
+
+// editTasks changes TASKS.md. Only a file that we make is hidden from git.
+func (h *Host) editTasks(edit func(file string) string) error {
+	before, err := h.tasksFile()
+	after := edit(before)
+	switch {
+	case err != nil || after == before:
+		return err
+	case after == "":
+		if tracked, err := h.Repo.Tracked(context.Background(), state.TasksPath); err != nil {
+			return err
+		} else if !tracked {
+			return h.root.Remove(state.TasksPath)
+		}
+	case before == "":
+		if err := h.Repo.Exclude(state.TasksPath); err != nil {
+			return err
+		}
+	}
+	return h.write(state.TasksPath, []byte(after))
+}
+
+// takeEdits takes in what the person has done to the tasks: in TASKS.md, or else in the plan.
+func (h *Host) takeEdits(st *state.State, file string) {
+	if st.Stage != state.Build || st.Ending != "" {
+		return
+	}
+	// Our own tasks are compared as they read back from the file, which may differ in spacing.
+	ours := artifact.ReadTasks(artifact.WriteTasks("", st.Slug, st.Title, st.Listed()), st.Slug)
+	theirs := artifact.ReadTasks(file, st.Slug)
+	if len(theirs) == 0 || !st.ForeignTasks && artifact.RemoveTasks(file, st.Slug) == file {
+		theirs = ours
+	}
+	planEdited := h.record.Plan != "" && h.record.Plan != plannedDigest(st.Plan)
+	if plan, err := artifact.ParsePlan(st.Plan); err == nil && planEdited && !st.ForeignTasks {
+		if st.Subject = plan.Subject; digest(theirs) == digest(ours) && !st.Begun() {
+			theirs = plan.Tasks
+		}
+	}
+	switch {
+	case digest(theirs) == digest(ours), st.ForeignTasks && st.Begun():
+	case st.Begun():
+		replaceOpen(st, ours, theirs)
+	default:
+		for i := range theirs {
+			theirs[i].Done = theirs[i].Done && st.ForeignTasks // In our list, a tick is no work.
+		}
+		st.SetTasks(theirs)
+	}
+	// The person has read what they wrote, so a yes is to the plan as it now stands.
+	if st.Wait.Of(state.WaitPlan) {
+		st.Wait.Key = st.PlanDigest()
+	}
+}
+
+// replaceOpen makes the person's open tasks the ones left to do. Finished work stays.
+func replaceOpen(st *state.State, ours, theirs []artifact.Task) {
+	finished := func(t artifact.Task) bool {
+		if i := slices.IndexFunc(ours, func(o artifact.Task) bool { return o.Text == t.Text }); i >= 0 {
+			return ours[i].Done
+		}
+		return t.Done
+	}
+	open := slices.DeleteFunc(slices.Clone(theirs), finished)
+	if digest(open) == digest(slices.DeleteFunc(slices.Clone(ours), finished)) {
+		return
+	}
+	begun := map[string]state.Task{}
+	st.Tasks = slices.DeleteFunc(st.Tasks, func(t state.Task) bool {
+		begun[t.Text] = t
+		return t.Listed() && !t.Done
+	})
+	for _, t := range open {
+		task := begun[t.Text]
+		// The numbers in After may no longer hold, so these run one at a time, in the order written.
+		task.Task, task.Alone = artifact.Task{Text: t.Text, Files: t.Files}, true
+		st.Tasks = append(st.Tasks, task)
+	}
+	st.SubPhase = state.PhaseImplement
+	withdraw(st)
+}
+
+// digest identifies tasks, whether ticked or not.
+func digest(tasks []artifact.Task) string {
+	lines := make([]string, len(tasks))
+	for i, t := range tasks {
+		t.Done = false
+		lines[i] = t.String()
+	}
+	return state.Digest(lines...)
+}
+
+// plannedDigest identifies the subject and the tasks that a plan's text gives.
+func plannedDigest(text string) string {
+	plan, _ := artifact.ParsePlan(text) // A plan that cannot be read gives none.
+	return state.Digest(plan.Subject, digest(plan.Tasks))
+}
