@@ -55,7 +55,7 @@ inputs:
   command_minutes:
     description: "Minutes that one command may take. Default: 30."
   price:
-    description: "US dollars per million tokens, for a model with no known price: input and output, and optionally cache_read and cache_write. Default: known prices."
+    description: "US dollars per million tokens: input and output, and optionally cache_read and cache_write. When set, it applies to every model, in place of any known price. Default: known prices."
   approve_plan:
     description: "Also wait for a person after the plan. Default: false."
   merge_method:
@@ -69,7 +69,10 @@ inputs:
 
 outputs:
   status:
-    description: How the run ended.
+    description: >-
+      How the run ended: idle (nothing to do), waiting (for a person or for CI), continue (saved, and a new run goes on),
+      busy (another run has the issue), stopped (by a person), done (the change landed), discarded (the work was thrown away),
+      blocked or error. The last two fail the step. It is empty if the run died.
   stage:
     description: The stage that the issue has reached (think, plan or build).
   pull_request:

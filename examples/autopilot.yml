@@ -6,10 +6,10 @@ on:
   issue_comment:
     types: [created]
   pull_request:
-    types: [closed, reopened]
+    types: [closed, reopened, ready_for_review, dequeued]
   pull_request_review:
     types: [submitted, dismissed]
-  # CI results wake it. The job only reads them again from the API, and runs nothing from that branch.
+  # CI results wake it. It reads them again from the API, and runs nothing from that branch.
   workflow_run: # zizmor: ignore[dangerous-triggers]
     workflows: [CI]
     types: [completed]
@@ -18,8 +18,7 @@ on:
     types: [completed]
   status:
   delete:
-  # A sweep for lost events and dead runs.
-  schedule:
+  schedule: # a sweep for lost events and dead runs
     - cron: "17 */6 * * *"
   workflow_dispatch:
     inputs:
@@ -41,32 +40,31 @@ jobs:
       || github.event.issue.pull_request && contains(github.event.comment.body, '/autopilot')
       || startsWith(github.event.pull_request.head.ref, 'autopilot/issue-') && github.event.pull_request.head.repo.full_name == github.repository
       || startsWith(github.event.workflow_run.head_branch || github.event.check_suite.head_branch, 'autopilot/issue-')
-      || github.event.state != 'pending' && startsWith(github.event.branches[0].name, 'autopilot/issue-')
+      || github.event.state != 'pending' && contains(join(github.event.branches.*.name), 'autopilot/issue-')
       || github.event_name == 'delete' && startsWith(github.event.ref, 'autopilot/'))
     runs-on: ubuntu-latest
     timeout-minutes: 60
-    concurrency:
-      group: >-
-        ${{ github.event.pull_request.head.ref || github.event.workflow_run.head_branch || github.event.check_suite.head_branch
-        || format('autopilot/issue-{0}', github.event.issue.number || inputs.issue || github.run_id) }}
+    concurrency: >-
+      ${{ github.event.pull_request.head.ref || github.event.workflow_run.head_branch || github.event.check_suite.head_branch
+      || format('autopilot/issue-{0}', github.event.issue.number || inputs.issue || github.run_id) }}
     permissions:
       contents: write # its two branches, and the merge
       issues: write # the status comment, and closing the issue
-      pull-requests: write
+      pull-requests: write # opening it, and answering reviews
       actions: write # CI logs, and starting its own continuation
-      checks: read
-      statuses: read
+      checks: read # CI results
+      statuses: read # CI results
     outputs:
       status: ${{ steps.autopilot.outputs.status }}
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
       - id: autopilot
-        uses: OWNER/autopilot@main
+        uses: OWNER/autopilot@main # zizmor: ignore[unpinned-uses]
         with:
-          api_key: ${{ secrets.AUTOPILOT_API_KEY }}
+          api_key: ${{ secrets.AUTOPILOT_API_KEY }} # zizmor: ignore[secrets-outside-env]
 
   # A run that set no status has died. A new one goes on from its last saved step.
   restart:
@@ -77,6 +75,7 @@ jobs:
     permissions:
       actions: write # starting the new run
     steps:
-      - run: gh workflow run autopilot.yml --repo "$GITHUB_REPOSITORY" --field "died=$GITHUB_RUN_ID"
+      - run: gh workflow run "$GITHUB_WORKFLOW" --repo "$GITHUB_REPOSITORY" --ref "$BRANCH" --field "died=$GITHUB_RUN_ID"
         env:
           GH_TOKEN: ${{ github.token }}
+          BRANCH: ${{ github.event.repository.default_branch }}

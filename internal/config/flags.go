@@ -22,6 +22,17 @@ func AddFlags(flags *pflag.FlagSet) {
 	}
 }
 
+// Typed returns the settings that were given as flags, each as the text of an Action input.
+func Typed(flags *pflag.FlagSet) map[string]string {
+	inputs := map[string]string{}
+	for _, f := range All() {
+		if flags.Changed(f.Flag()) {
+			inputs[f.Name] = flags.Lookup(f.Flag()).Value.String()
+		}
+	}
+	return inputs
+}
+
 // flagValue keeps what was typed, so that Load reads it like any other source.
 type flagValue struct {
 	kind  reflect.Kind

@@ -49,7 +49,7 @@ type Settings struct {
 	MaxCost        float64 `name:"max_cost" default:"5" help:"Most to spend on one issue, in US dollars, across every resume."`
 	MaxMinutes     float64 `name:"max_minutes" default:"50" help:"Minutes after which a run saves its work and continues in a new run."`
 	CommandMinutes float64 `name:"command_minutes" default:"30" help:"Minutes that one command may take."`
-	Price          Price   `name:"price" unset:"known prices" help:"US dollars per million tokens, for a model with no known price: input and output, and optionally cache_read and cache_write."`
+	Price          Price   `name:"price" unset:"known prices" help:"US dollars per million tokens: input and output, and optionally cache_read and cache_write. When set, it applies to every model, in place of any known price."`
 
 	ApprovePlan     bool     `name:"approve_plan" default:"false" help:"Also wait for a person after the plan."`
 	MergeMethod     string   `name:"merge_method" unset:"squash if allowed" oneof:"squash,merge,rebase,none" help:"How an approved pull request is merged. With none, people merge it."`

@@ -24,6 +24,8 @@ func generated(t *testing.T) map[string][]byte {
 func TestFilesAreCurrent(t *testing.T) {
 	for name, want := range generated(t) {
 		got, err := os.ReadFile(filepath.Join("../../..", name))
+		// A release names its image.
+		got = regexp.MustCompile(`image: docker://\S+`).ReplaceAll(got, []byte("image: Dockerfile"))
 		if err != nil || !bytes.Equal(lf(got), lf(want)) {
 			t.Errorf("%s is stale: run `go generate ./internal/config` (read error: %v)", name, err)
 		}

@@ -1,0 +1,198 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"autopilot/internal/config"
+	"autopilot/internal/cost"
+	"autopilot/internal/engine"
+	"autopilot/internal/engine/builtin"
+	"autopilot/internal/engine/provider"
+	"autopilot/internal/forge"
+	"autopilot/internal/stage"
+	"autopilot/internal/state"
+	"autopilot/internal/workbench"
+	"autopilot/internal/workflow"
+)
+
+// doctor checks a set-up. It goes on after a failure, so that one run shows them all.
+type doctor struct {
+	*workspace
+	workflows workflow.Set
+	failures  int
+}
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Check the set-up before anything is spent", Args: cobra.NoArgs,
+		Long: `doctor checks the workflow, the key and the model, the repository on GitHub, the
+workbench, and that setup and verify work on the last commit. It changes nothing.
+Where an API cannot describe a model, it makes one call of at most 16 tokens.`,
+		Example: "  GITHUB_TOKEN=$(gh auth token) autopilot doctor",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			w, err := openWorkspace(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer w.close()
+			return (&doctor{workspace: w}).run(cmd)
+		},
+	}
+	config.AddFlags(cmd.Flags())
+	return cmd
+}
+
+func (d *doctor) run(cmd *cobra.Command) (err error) {
+	if d.workflows, err = workflow.Read(os.DirFS(d.repo.Root)); err != nil {
+		return err
+	}
+	d.adoptInputs()
+	if err := d.configure(cmd.Flags()); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	for _, examine := range []func(){d.checkWorkflow, func() { d.checkModel(ctx) }, func() { d.checkGitHub(cmd) }, func() { d.checkProject(ctx) }} {
+		if examine(); ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+	}
+	if d.failures > 0 {
+		fmt.Printf("\n%d to mend.\n", d.failures)
+		return exit(exitError)
+	}
+	fmt.Println("\nNothing to mend.")
+	return nil
+}
+
+// adoptInputs makes the workflow's inputs count, below this shell's own variables. The workflow is
+// a file in the repository, so it may no more say where the user's key goes than any other may.
+func (d *doctor) adoptInputs() {
+	inputs := map[string]string{}
+	step := d.workflows.Step()
+	for _, f := range config.All() {
+		if step != nil && !f.Owner && !workflow.Computed(step.With[f.Name]) {
+			inputs[f.Variable()] = step.With[f.Name]
+		}
+	}
+	d.getenv = func(name string) string { return cmp.Or(os.Getenv(name), inputs[name]) }
+}
+
+func (d *doctor) checkWorkflow() {
+	for _, err := range d.workflows.Unread {
+		d.note("workflow", "%v", err)
+	}
+	ours := d.workflows.Ours
+	if ours == nil {
+		d.note("workflow", "there is none, so only local runs work; `autopilot init` writes one")
+		return
+	}
+	faults, err := d.workflows.Faults(d.settings.Label)
+	if len(faults) > 0 {
+		err = problem(ours.Path+": "+strings.Join(faults, "; "), "`autopilot init` shows what to change")
+	}
+	d.judge("workflow", err, "%s starts on the label %q", ours.Path, d.settings.Label)
+}
+
+func (d *doctor) checkModel(ctx context.Context) {
+	set := d.settings
+	if err := set.CheckModel(); err != nil {
+		d.judge("model", err, "")
+		return
+	}
+	if set.OAuth() || set.Engine == "command" && set.APIKey == "" {
+		d.note("model", "not checked: only the %s engine itself can try it", set.Engine)
+		return
+	}
+	var models []string
+	for _, role := range config.Roles() {
+		models = append(models, provider.Model(set, engine.Role(role)))
+	}
+	models = slices.Compact(slices.Sorted(slices.Values(models)))
+	d.judge("model", builtin.Ping(ctx, set), "%s takes this machine's key for %s", cmp.Or(set.BaseURL, set.Provider), strings.Join(models, ", "))
+	for _, name := range models {
+		if m := cost.Lookup(name, cost.Price(set.Price)); !m.Known {
+			d.note("model", "%s has no known price, so it counts as $%g in and $%g out per million tokens; set `price`", name, m.Price.Input, m.Price.Output)
+		}
+	}
+}
+
+// checkProject takes the step with which every run begins.
+func (d *doctor) checkProject(ctx context.Context) {
+	st := &state.State{}
+	var err error
+	if st.Work.Base, _, err = d.repo.Head(ctx); err != nil {
+		d.judge("project", err, "")
+		return
+	}
+	options := d.stageOptions()
+	options.Log = func(line string) { d.print("", "...", line) }
+	runner := stage.New(ctx, options)
+	update, err := runner.Baseline(ctx, st)
+	if err == nil {
+		err = update(st)
+	}
+	if err = errors.Join(err, runner.Close()); err != nil {
+		d.judge("project", err, "")
+		return
+	}
+	d.judge("workbench", nil, "%s", st.Evidence.Detected)
+	if d.settings.Workbench == "none" {
+		d.note("workbench", "with none, the model's commands have your rights, your environment and your network")
+	}
+	run := st.Evidence.Base.Run
+	switch {
+	case run == nil:
+		err = problem("no check was found, so changes would go untested", "set `verify` in "+config.RepoPath+" to the project's test command")
+	case !run.OK():
+		err = &state.Wait{
+			Reason: "`verify` fails on " + state.Short(st.Work.Base) + ", before any change", Output: run.Output,
+			Fix: "mend the tests, or set `verify`, `setup`, `services` or `env` so that they pass without a network",
+		}
+	}
+	d.judge("project", err, "setup and verify pass on %s", state.Short(st.Work.Base))
+}
+
+func problem(cause, fix string) error { return &state.Wait{Reason: cause, Fix: fix} }
+
+// judge reports a check: passed, in these words, or failed, with the error's cause and fix.
+func (d *doctor) judge(topic string, err error, passed string, args ...any) {
+	if err == nil {
+		d.print("ok", topic, fmt.Sprintf(passed, args...))
+		return
+	}
+	if errors.Is(err, context.Canceled) {
+		return
+	}
+	d.failures++
+	found := &state.Wait{Reason: err.Error()}
+	if wait, ok := errors.AsType[*state.Wait](err); ok {
+		found = wait
+	} else if fault, ok := errors.AsType[*engine.Fault](err); ok {
+		found.Reason, found.Fix = fault.Cause, fault.Fix
+	} else if denied, ok := errors.AsType[*forge.Denied](err); ok {
+		found.Reason, found.Fix = denied.Cause, denied.Fix
+	}
+	d.print("FAIL", topic, found.Reason)
+	for line := range strings.Lines(workbench.Clip(d.guard.Redact(found.Output), 2<<10)) {
+		d.print("", "", "| "+strings.TrimRight(line, "\n"))
+	}
+	if found.Fix != "" {
+		d.print("", "", "Fix: "+found.Fix)
+	}
+}
+
+func (d *doctor) note(topic, format string, args ...any) {
+	d.print("note", topic, fmt.Sprintf(format, args...))
+}
+
+func (d *doctor) print(verdict, topic, text string) {
+	sayf("%-4s  %-9s  %s", verdict, topic, oneLine(d.guard.Redact(text)))
+}
