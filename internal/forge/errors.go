@@ -34,6 +34,11 @@ type Refusal struct{ Reason string }
 
 func (r *Refusal) Error() string { return "GitHub refuses the merge: " + r.Reason }
 
+// OfMethod reports whether another merge method might be accepted.
+func (r *Refusal) OfMethod() bool {
+	return strings.Contains(r.Reason, "are not allowed on this repository")
+}
+
 // The lines of a workflow's `permissions:` that requests need.
 const (
 	readActions   = "`actions: read`"

@@ -55,11 +55,14 @@ func (c *Client) OpenPull(ctx context.Context, branch, base, title, body string)
 		}
 		return err
 	}, exists)
-	if err != nil {
-		// Whatever the refusal, one may be open: from an earlier run, or by a person's hand.
-		if ok, _ := exists(); !ok {
-			return nil, explain(err, "open a pull request", writePulls)
+	// Whatever the refusal, one may be open: from an earlier run, or by a person's hand.
+	if err != nil && branch != base {
+		if ok, _ := exists(); ok {
+			err = nil
 		}
+	}
+	if err != nil {
+		return nil, explain(err, "open a pull request", writePulls)
 	}
 	return pull, nil
 }

@@ -50,14 +50,20 @@ func (r *run) mergeBase(ctx context.Context, st *state.State, tip string) ([]str
 	return conflicts, err
 }
 
+// ErrOvertaken is returned by Land when the world has changed since the decision to land.
+var ErrOvertaken = errors.New("something changed just before the merge")
+
 func (r *run) land(ctx context.Context, st *state.State, w World) (state.Update, error) {
 	if err := r.fence(); err != nil {
 		return nil, err
 	}
 	commit, err := r.Target.Land(ctx, st)
+	if errors.Is(err, ErrOvertaken) {
+		return nil, nil
+	}
 	if wait := r.waitFor(err); wait.Of(state.WaitMerge) {
 		r.refusal, r.refusedIn = wait, w.landing()
-		if st.Evidence.Trial.Count == 0 || wait.Key == state.BaseMoved {
+		if st.Evidence.Trial.Count == 0 {
 			return nil, nil
 		}
 		// The wait may be long, and the next attempt must not rest on today's trials.

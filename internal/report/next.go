@@ -44,6 +44,9 @@ func Next(st *state.State, place Place) string {
 		return pick(fmt.Sprintf("Comment `/autopilot budget %g` to raise the cap and go on.", more),
 			fmt.Sprintf("Run `autopilot run --max-cost %g` to raise the cap and go on.", more))
 	case state.WaitBlocked:
+		if w.Fix == "" {
+			return pick("Mend that, then comment `/autopilot resume`.", "Mend that, then run `autopilot run`.")
+		}
 		if st.Stage == state.Build && st.Begun() {
 			return pick("Then comment `/autopilot resume`, or `/autopilot revise` with instructions.", "Then run `autopilot run`, or `autopilot revise TEXT`.")
 		}
@@ -61,6 +64,11 @@ func Next(st *state.State, place Place) string {
 			"Look at `autopilot diff`, then run `autopilot approve`, `autopilot revise TEXT` or `autopilot abort`.")
 	}
 	return w.Fix
+}
+
+// Waiting gives the reason for a wait and what to do about it, on one line.
+func Waiting(st *state.State, place Place) string {
+	return strings.TrimSpace(sentence(st.Wait.Reason) + " " + Next(st, place))
 }
 
 // sentence gives a message from an error a capital and a full stop.

@@ -25,9 +25,6 @@ const (
 	WaitMerge    WaitKind = "merge"
 )
 
-// BaseMoved is the Key of a WaitMerge whose merge lost a race with the base branch.
-const BaseMoved = "base-moved"
-
 // Wait is why nothing is running.
 type Wait struct {
 	Kind WaitKind `json:"kind"`

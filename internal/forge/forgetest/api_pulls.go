@@ -63,6 +63,12 @@ func (s *Server) postPull(c *call) (*reply, error) {
 }
 
 func (s *Server) getPull(_ *call, p *Pull) (*reply, error) {
+	if p.staleReads > 0 {
+		p.staleReads--
+		stale := *p
+		stale.Head = p.staleHead
+		return ok(s.fullPullJSON(&stale, false))
+	}
 	known := p.unknownReads == 0
 	p.unknownReads = max(p.unknownReads-1, 0)
 	return ok(s.fullPullJSON(p, known))

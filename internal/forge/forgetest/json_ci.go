@@ -48,7 +48,7 @@ func (s *Server) checkRunJSON(c *check) obj {
 
 func (s *Server) suiteJSON(c *check) obj {
 	return node("CS", idOf(c.head), links(s.api("/check-suites/%d", idOf(c.head)), "check_runs", obj{
-		"head_sha": c.head, "head_branch": nil, "head_commit": s.headCommitJSON(c.head), "before": nil, "after": c.head,
+		"head_sha": c.head, "head_branch": s.branchAt(c.head), "head_commit": s.headCommitJSON(c.head), "before": nil, "after": c.head,
 		"status": "completed", "conclusion": c.conclusion, "latest_check_runs_count": 1,
 		"app": s.appJSON("ci"), "pull_requests": s.pullsAt(c.head), "created_at": stamp(c.at), "updated_at": stamp(c.at),
 	}))

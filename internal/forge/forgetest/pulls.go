@@ -19,6 +19,8 @@ type Pull struct {
 
 	baseCommit   string // where the base was when the head last moved
 	unknownReads int
+	staleHead    string
+	staleReads   int
 }
 
 // OpenPull opens a pull request from a branch to the default one and gives its number.
@@ -145,7 +147,7 @@ func (s *Server) setHead(p *Pull, head string) {
 func (s *Server) headMoved(by actor, p *Pull, head string) {
 	old := p.Head
 	s.setHead(p, head)
-	p.updated = s.now()
+	p.updated, p.staleHead, p.staleReads = s.now(), old, s.settings.StaleReads
 	s.carryApprovals(by, p, old)
 	s.emitPull(by, "synchronize", p, obj{"before": old, "after": head})
 	s.startCI(by, p)

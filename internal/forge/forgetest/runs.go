@@ -33,14 +33,19 @@ func (r *Run) conclude(conclusion string) {
 }
 
 func (s *Server) addRun(r Run) *Run {
-	r.ID, r.at, r.Attempts, r.branch = s.newID(), s.tick(), []string{""}, s.DefaultBranch
-	for _, p := range s.pulls {
-		if p.Head == r.Head {
-			r.branch = p.Branch
-		}
-	}
+	r.ID, r.at, r.Attempts, r.branch = s.newID(), s.tick(), []string{""}, s.branchAt(r.Head)
 	s.runs = append(s.runs, &r)
 	return &r
+}
+
+// branchAt is the branch that CI names for a commit: its pull request's, else the default one.
+func (s *Server) branchAt(head string) string {
+	for _, p := range slices.Backward(s.pulls) {
+		if p.Head == head {
+			return p.Branch
+		}
+	}
+	return s.DefaultBranch
 }
 
 func (s *Server) run(id int64) (*Run, error) {

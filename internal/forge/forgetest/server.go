@@ -61,6 +61,8 @@ type Settings struct {
 	// UnknownReads is how many reads of a pull request say "mergeable: null"
 	// after its head or base moves, unless a person looks first; 1 at the start.
 	UnknownReads int
+	// StaleReads is how many reads of a pull request still show the old head after a push.
+	StaleReads int
 	// MoveApprovals moves approvals to every new head, not only to one with the same diff.
 	MoveApprovals bool
 	// Workflow is the file of the workflow that StartJob runs.

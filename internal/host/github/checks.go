@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"autopilot/internal/forge"
 	"autopilot/internal/pipeline"
@@ -38,7 +37,7 @@ func (h *Host) readChecks(ctx context.Context, st *state.State, v *pipeline.Verd
 	// A conflict silences the review's event, so it must be found before anyone approves.
 	moved := h.heads[st.Work.Branch] != st.Work.Base
 	if moved && !v.Approved() {
-		if err := h.awaitMergeState(ctx); err != nil {
+		if err := h.awaitPull(ctx, mergeStateKnown); err != nil {
 			return err
 		}
 	}
@@ -49,33 +48,6 @@ func (h *Host) readChecks(ctx context.Context, st *state.State, v *pipeline.Verd
 		return err
 	}
 	return nil
-}
-
-// The waits for GitHub to work out a merge double from the first to the last.
-const firstPause, lastPause = 250 * time.Millisecond, 8 * time.Second
-
-// awaitMergeState reads the pull request until GitHub, which starts on the first read, knows whether it can be merged.
-func (h *Host) awaitMergeState(ctx context.Context) error {
-	for wait := firstPause; h.pull.MergeState == "unknown" && wait <= lastPause; wait *= 2 {
-		if err := pause(ctx, wait); err != nil {
-			return err
-		}
-		pull, err := h.Forge.Pull(ctx, h.pull.Number)
-		if err != nil || !pull.Open {
-			return err
-		}
-		h.pull.MergeState = pull.MergeState
-	}
-	return nil
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }
 
 func (h *Host) branchRules(ctx context.Context, st *state.State) (forge.Rules, error) {

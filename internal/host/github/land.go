@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"autopilot/internal/forge"
+	"autopilot/internal/pipeline"
 	"autopilot/internal/report"
 	"autopilot/internal/state"
 )
@@ -24,13 +25,9 @@ func (h *Host) Land(ctx context.Context, st *state.State) (string, error) {
 	if err := h.respectRules(ctx, rules); err != nil {
 		return "", err
 	}
-	method, err := h.method(ctx, rules)
-	if err != nil {
-		return "", err
-	}
 	queued := "queued " + st.Work.Head
-	commit, err := h.merge(ctx, st, forge.MergeRequest{
-		Head: st.Work.Head, Method: method, Queue: rules.Queue, Queued: st.Wait != nil && st.Wait.Key == queued,
+	commit, err := h.merge(ctx, st, h.methods(rules), forge.MergeRequest{
+		Head: st.Work.Head, Queue: rules.Queue, Queued: st.Wait != nil && st.Wait.Key == queued,
 		Title: fmt.Sprintf("%s (#%d)", report.Subject(st), st.Proposal.Pull), Message: report.CommitBody(st),
 	})
 	if refusal, ok := errors.AsType[*forge.Refusal](err); ok {
@@ -40,10 +37,8 @@ func (h *Host) Land(ctx context.Context, st *state.State) (string, error) {
 		return "", refused(denied.Cause, denied.Fix)
 	}
 	switch {
-	case errors.Is(err, forge.ErrHeadMoved):
-		return "", &state.Wait{Kind: state.WaitMerge, Reason: "The branch moved just before the merge.", Fix: tryAgain, Quiet: true}
-	case errors.Is(err, forge.ErrBaseMoved):
-		return "", &state.Wait{Kind: state.WaitMerge, Reason: "The base branch moved just before the merge.", Fix: tryAgain, Key: state.BaseMoved}
+	case errors.Is(err, forge.ErrHeadMoved), errors.Is(err, forge.ErrBaseMoved):
+		return "", refused(err.Error(), "Wait a moment.")
 	case errors.Is(err, forge.ErrDequeued):
 		return "", &state.Wait{
 			Kind: state.WaitMerge, Reason: "The pull request was taken out of the merge queue.", Key: queued,
@@ -55,23 +50,39 @@ func (h *Host) Land(ctx context.Context, st *state.State) (string, error) {
 	return commit, err
 }
 
-const tryAgain = "Comment `/autopilot resume` to try again."
-
-// merge tries again while GitHub catches up with the base that we know. A newer base is untested, and ends the tries.
-func (h *Host) merge(ctx context.Context, st *state.State, request forge.MergeRequest) (string, error) {
-	for wait := firstPause; ; wait *= 2 {
-		commit, err := h.Forge.Merge(ctx, st.Proposal.Pull, request)
-		if !errors.Is(err, forge.ErrBaseMoved) || wait > lastPause {
-			return commit, err
-		}
-		if err := pause(ctx, wait); err != nil {
+// merge tries the methods in turn, since GitHub does not tell every token which are allowed,
+// and tries again while GitHub catches up with the base.
+func (h *Host) merge(ctx context.Context, st *state.State, methods []string, request forge.MergeRequest) (string, error) {
+	for wait := firstPause; ; {
+		if err := h.confirm(ctx, st); err != nil {
 			return "", err
 		}
-		base := st.Work.Branch
-		if now, failure := h.Remote.Heads(ctx, base); failure != nil || now[base] != h.heads[base] {
-			return "", cmp.Or(failure, err)
+		request.Method = methods[0]
+		commit, err := h.Forge.Merge(ctx, st.Proposal.Pull, request)
+		refusal, _ := errors.AsType[*forge.Refusal](err)
+		switch {
+		case refusal != nil && refusal.OfMethod() && len(methods) > 1:
+			methods = methods[1:]
+		case errors.Is(err, forge.ErrBaseMoved) && wait <= lastPause:
+			if err := pause(ctx, wait); err != nil {
+				return "", err
+			}
+			wait *= 2
+		default:
+			return commit, err
 		}
 	}
+}
+
+// confirm looks once more, since GitHub itself checks nothing but the head.
+func (h *Host) confirm(ctx context.Context, st *state.State) error {
+	base := h.heads[st.Work.Branch]
+	w, err := h.Look(ctx, st, false)
+	v := w.Verdict
+	if err == nil && (!v.Approved() || w.BaseTip != base || w.Halt != nil || len(w.Orders)+len(v.Failed) > 0) {
+		return pipeline.ErrOvertaken
+	}
+	return err
 }
 
 func refused(reason, fix string) *state.Wait {
@@ -84,24 +95,25 @@ func refused(reason, fix string) *state.Wait {
 // respectRules keeps a token that may bypass rules from doing so: GitHub would merge for it without a word.
 func (h *Host) respectRules(ctx context.Context, rules forge.Rules) error {
 	mergeToken := cmp.Or(h.Settings.MergeToken, h.Settings.GitHubToken)
+	if method := h.Settings.MergeMethod; method != "" && !rules.Queue && rules.Methods != nil && !slices.Contains(rules.Methods, method) {
+		return refused("the branch's rules do not allow the method "+method+".", "Change `merge_method`.")
+	}
 	if rules.Queue || h.Run != 0 && h.pull.Author.Login == jobAccount && mergeToken == h.Settings.GitHubToken {
 		return nil
 	}
-	if err := h.awaitMergeState(ctx); err != nil || slices.Contains([]string{"clean", "unstable", "has_hooks"}, h.pull.MergeState) {
+	if err := h.awaitPull(ctx, mergeStateKnown); err != nil || slices.Contains([]string{"clean", "unstable", "has_hooks"}, h.pull.MergeState) {
 		return err
 	}
 	return refused(fmt.Sprintf("the pull request's state is %q, and its merge box says why.", h.pull.MergeState), "")
 }
 
-func (h *Host) method(ctx context.Context, rules forge.Rules) (string, error) {
-	if h.Settings.MergeMethod != "" {
-		return h.Settings.MergeMethod, nil
+// methods lists the ways to merge that the settings and the rules leave, best first.
+func (h *Host) methods(rules forge.Rules) []string {
+	switch {
+	case h.Settings.MergeMethod != "":
+		return []string{h.Settings.MergeMethod}
+	case len(rules.Methods) > 0:
+		return rules.Methods
 	}
-	repo, err := h.Forge.Repository(ctx)
-	for _, method := range repo.Methods {
-		if rules.Methods == nil || slices.Contains(rules.Methods, method) {
-			return method, nil
-		}
-	}
-	return "squash", err
+	return []string{"squash", "merge", "rebase"}
 }

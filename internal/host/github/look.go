@@ -15,6 +15,10 @@ import (
 // Look reads the issue, the branches and the pull request, in that order: a merge
 // that closes the issue or deletes the branch is then seen as the merge that it is.
 func (h *Host) Look(ctx context.Context, st *state.State, thorough bool) (w pipeline.World, err error) {
+	// Only the cleaning up is left, and this run has already seen all that it needs.
+	if st != nil && st.Ending != "" && !thorough {
+		return w, nil
+	}
 	if err := h.readIssue(ctx, thorough); err != nil || h.issue.IsPull {
 		return w, err
 	}
@@ -77,6 +81,10 @@ func (h *Host) readIssue(ctx context.Context, thorough bool) error {
 	issue, err := h.Forge.Issue(ctx, h.Number)
 	if err != nil || !thorough && reflect.DeepEqual(issue, h.issue) {
 		return err
+	}
+	if !issue.Open && h.status.End == state.Landed {
+		h.issue = issue // Nothing that is said there can matter until it is reopened.
+		return nil
 	}
 	if h.events, err = h.Forge.Events(ctx, h.Number); err != nil {
 		return err

@@ -24,6 +24,12 @@ const (
 
 // readReviews finds where the open pull request stands, and the feedback on it.
 func (h *Host) readReviews(ctx context.Context, st *state.State, w *pipeline.World) error {
+	if w.Tip == st.Work.Head {
+		caughtUp := func(p *forge.Pull) bool { return p.Head == w.Tip || !slices.Contains(st.Proposal.Heads, p.Head) }
+		if err := h.awaitPull(ctx, caughtUp); err != nil {
+			return err
+		}
+	}
 	all, err := h.Forge.Reviews(ctx, h.pull.Number)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ const (
 	markerPrefix = "<!-- autopilot:"
 	statusMarker = markerPrefix + "status "
 	// quietPeriod spaces out edits that only bring small news.
-	quietPeriod = 20 * time.Second
+	quietPeriod = 2 * time.Minute
 )
 
 // statusComment is the one comment that we keep editing. Its marker outlives
