@@ -186,11 +186,14 @@ func TestFindTestTakesQualifiedNames(t *testing.T) {
 		"test_a.py":  "class C:\n    def test_a(self): pass\n",
 		"a.test.js":  "it('doesn\\'t add 한글', () => {})\n",
 		"b_test.sh":  "[ a ]\n",
+		"t.test.ts":  "describe(\"trim, all: true\", () => {\n  for (const s in rows) {\n    test(s, () => {})\n  }\n})\n",
+		"u.test.ts":  "describe('pad', () => {\n  it('pads', () => {})\n})\n",
 		"src/lib.rs": "#[test]\nfn adds() {}\nfn helper() {}\n",
 	}
 	for name, want := range map[string]string{
 		"`a.TestA`": "a_test.go", "TestA/below_zero": "a_test.go", "test_a.py::C::test_a[1]": "test_a.py", "C.test_a": "test_a.py",
 		"calc > doesn't add 한글": "a.test.js", "b_test.sh": "b_test.sh", "tests::adds": "src/lib.rs",
+		"trim, all: true": "t.test.ts", "trim, all: true > /a?b=/": "t.test.ts", "pad": "u.test.ts", "pad > invented": "", "trim": "",
 		"TestA/invented": "", "TestGone": "", "other.py::test_a": "", "helper": "", "": "",
 	} {
 		if got, ok := FindTest(tree.tree(), tree.names(), name); got.File != want || ok != (want != "") {

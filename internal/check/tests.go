@@ -159,7 +159,8 @@ func hasWord(text, word string) bool {
 }
 
 // FindTest looks among files for the test of a name, which may be qualified as
-// runners print it: pkg.TestA/case, file.py::Class::test_a, suite > title.
+// runners print it: pkg.TestA/case, file.py::Class::test_a, suite > title. Failing
+// that, it takes a group of tests: a suite or a class.
 func FindTest(tree fs.FS, files []string, name string) (Test, bool) {
 	name = strings.Trim(name, " \t`\"'")
 	names := []string{name, capture(`.*(?: > | › |::|: )(.+)`, name)}
@@ -171,6 +172,7 @@ func FindTest(tree fs.FS, files []string, name string) (Test, bool) {
 		names, subtest = append(names, m[1]), m[2]
 	}
 	hint := capture(`^([^\s:]+\.\w+)(?:::|: ?| > )`, name)
+	var group Test
 	for _, file := range files {
 		if languageOf(file) == nil || hint != "" && !strings.HasSuffix(file, strings.TrimPrefix(hint, "./")) {
 			continue
@@ -180,6 +182,9 @@ func FindTest(tree fs.FS, files []string, name string) (Test, bool) {
 			return Test{file, path.Base(file)}, true
 		}
 		plain := strings.ReplaceAll(source, `\`, "")
+		if title := findGroup(plain, name); title != "" && group.Name == "" && IsTest(file) {
+			group = Test{file, title}
+		}
 		if !slices.ContainsFunc(names, func(n string) bool { return n != "" && strings.Contains(plain, n) }) ||
 			!strings.Contains(strings.ReplaceAll(source, " ", "_"), strings.ReplaceAll(subtest, " ", "_")) {
 			continue
@@ -191,5 +196,21 @@ func FindTest(tree fs.FS, files []string, name string) (Test, bool) {
 			}
 		}
 	}
-	return Test{}, false
+	return group, group.Name != ""
+}
+
+// findGroup returns the innermost group on a test's path that the source declares. A case inside it
+// is taken on trust only where the source makes its titles at run time, as from a table.
+func findGroup(source, name string) string {
+	const (
+		group     = `(?m)^\s*(?:describe|suite|context)(?:\.\w+(?:\(.*?\))?)*\(\s*(?:'([^'\n]+)'|"([^"\n]+)"|\x60([^\x60]+)\x60)|^\s*(?:public )?class (Test\w+|\w+Tests?)\b`
+		generated = `\b(it|test)(\.each\b|\.for\b|\(\s*([A-Za-z_]|\x60[^\x60]*\$\{|['"][^'"]*['"] *\+))`
+	)
+	parts := re(` > | › `).Split(name, -1)
+	for i, part := range slices.Backward(parts) {
+		if strings.Contains(source, part) && slices.Contains(captures(group, source), part) && (i == len(parts)-1 || matches(generated, source)) {
+			return part
+		}
+	}
+	return ""
 }

@@ -19,10 +19,16 @@ func Pull(st *state.State, page Page) string {
 	return fit(func(d *doc) {
 		e := st.Evidence
 		headline, verified := Headline(e)
+		// A change that is not verified says so before the model has a word.
+		if !verified {
+			d.warnings(e, headline)
+		}
 		// The account is short and quoted, so it can neither pass for evidence nor push the warnings out of sight.
 		d.quote("**What changed and why**, in the model's words:", account(st))
 		d.say("Closes #%d.", st.Issue.Number)
-		d.warnings(e, headline, verified)
+		if verified {
+			d.warnings(e, "")
+		}
 
 		d.say("### Measured by autopilot")
 		if verified {
@@ -69,7 +75,8 @@ func account(st *state.State) string {
 // approach shows a plan without boxes, since the ticked tasks follow it.
 func approach(plan string) string { return strings.ReplaceAll(plan, "\n- [ ] ", "\n- ") }
 
-func (d *doc) warnings(e state.Evidence, headline string, verified bool) {
+// warnings writes one alert, under a headline if there is one.
+func (d *doc) warnings(e state.Evidence, headline string) {
 	var lines []string
 	for _, w := range Warnings(e) {
 		if w.Subject == "" {
@@ -78,14 +85,11 @@ func (d *doc) warnings(e state.Evidence, headline string, verified bool) {
 			lines = append(lines, fmt.Sprintf("- %s %s", d.span(w.Subject), d.line(w.Text)))
 		}
 	}
-	kind, body := "WARNING", d.lines(lines)
-	if !verified {
-		body = strings.TrimSpace(headline + "\n" + body)
-		if !strings.HasPrefix(headline, unproven) {
-			kind = "CAUTION"
-		}
+	kind := "CAUTION"
+	if headline == "" || strings.HasPrefix(headline, unproven) {
+		kind = "WARNING"
 	}
-	if body != "" {
+	if body := strings.TrimSpace(headline + "\n" + d.lines(lines)); body != "" {
 		d.alert(kind, body)
 	}
 }

@@ -17,6 +17,9 @@ const maxRepairs = 3
 
 // Check locks new dependencies and runs the inner check on the work so far.
 func (r *Runner) Check(ctx context.Context, st *state.State) (state.Update, error) {
+	if r.Settings.VerifyQuick == r.Settings.Verify {
+		return r.Verify(ctx, st)
+	}
 	return r.check(ctx, st, r.Settings.VerifyQuick)
 }
 
@@ -184,7 +187,11 @@ func (s *site) withArtifacts(st *state.State, tree string) (string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	files := map[string][]byte{st.SpecPath: []byte(st.Spec), st.PlanPath: []byte(st.Plan), state.TasksPath: []byte(st.TasksFile(string(tasks)))}
+	files := map[string][]byte{st.SpecPath: []byte(st.Spec), st.PlanPath: []byte(st.Plan)}
+	// Another tool's list that git does not track is not ours to add.
+	if text := st.TasksFile(string(tasks)); text != "" {
+		files[state.TasksPath] = []byte(text)
+	}
 	delete(files, "")
 	return s.Git.WithFiles(tree, files)
 }

@@ -53,7 +53,7 @@ func (s *site) measure(ctx context.Context, t trial, base *check.Run) (state.Mea
 	if t.script == "" {
 		return m, nil
 	}
-	key := t.tree + t.script
+	key := state.Digest(append([]string{t.tree, t.script}, t.env...)...)
 	s.mu.Lock()
 	run, known := s.measured[key]
 	s.mu.Unlock()
