@@ -12,7 +12,7 @@ fail() {
 	echo "$0: $1" >&2
 	exit 1
 }
-matches() { expr "x$1" : "x$2\$" >/dev/null; }
+matches() { expr "x$1" : "\(x$2\)\$" >/dev/null; }
 
 version=${1:?usage: scripts/tag-release.sh VERSION [IMAGE@sha256:DIGEST]}
 cd "$(git rev-parse --show-toplevel)"
