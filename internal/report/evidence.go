@@ -158,6 +158,10 @@ func Rows(st *state.State) []Row {
 		add("The base's tests on the change's code", e.Existing, "")
 	}
 	add("The change, on a clean checkout", e.Final, "")
+	// A pass that proves little gets no tick.
+	if headline, verified := Headline(e); e.Final.Run != nil && !verified && !strings.HasPrefix(headline, unproven) {
+		rows[len(rows)-1].Good = false
+	}
 	if e.Trial.From == st.Work.Tree {
 		add("The change merged with "+state.Short(e.Trial.Base), e.Trial.Measure, "")
 	}

@@ -77,12 +77,18 @@ func (d *doc) quote(label, markdown string) {
 
 func (d *doc) tasks(st *state.State) string {
 	var lines []string
-	for _, t := range st.Listed() {
-		box := " "
+	for _, t := range st.Tasks {
+		if !t.Listed() {
+			continue
+		}
+		box, note := " ", ""
 		if t.Done {
 			box = "x"
 		}
-		lines = append(lines, fmt.Sprintf("- [%s] %s", box, d.line(t.Text)))
+		if t.Done && !t.Checked && st.Wait.Blocked() {
+			note = " (has not passed the checks)"
+		}
+		lines = append(lines, fmt.Sprintf("- [%s] %s%s", box, d.line(t.Text), note))
 	}
 	return d.lines(lines)
 }
