@@ -29,7 +29,7 @@ func (d *demo) tell(ctx context.Context) error {
 	d.heading("1. A user opens issue #%d, %q", issue, issueTitle)
 	d.quote(issueBody)
 
-	d.heading("2. A maintainer adds the label `autopilot`, and the Action runs")
+	d.heading("2. A maintainer adds the label `autopilot`, and the Action runs (its first compile takes a while)")
 	if err := forge.Label(issue, "alice", "autopilot"); err != nil {
 		return err
 	}

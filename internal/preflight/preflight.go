@@ -43,6 +43,9 @@ func (t Target) Rights(ctx context.Context) error {
 	if _, denied := errors.AsType[*forge.Denied](err); denied {
 		return err
 	}
+	if errors.Is(err, forge.ErrNotFound) { // So GitHub answers a classic token that lacks the scope.
+		return &forge.Denied{Cause: "the GitHub token may not open a pull request", Fix: "give it the `repo` scope"}
+	}
 	_, err = t.Forge.Checks(ctx, t.Tip)
 	return err
 }
