@@ -16,6 +16,8 @@ import (
 	"github.com/creack/pty"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"autopilot/internal/engine/modeltest"
 )
 
 // patienceLimit only ends a story that would otherwise hang.
@@ -74,12 +76,18 @@ func cmdTerminal(ts *testscript.TestScript, _ bool, args []string) {
 
 // cmdEventually waits until a file matches a pattern.
 func cmdEventually(ts *testscript.TestScript, _ bool, args []string) {
+	if !awaitFile(args[0], ts.MkAbs(args[1])) {
+		ts.Fatalf("%s never matched %s", args[1], args[0])
+	}
+}
+
+func awaitFile(pattern, file string) bool {
 	for start := time.Now(); time.Since(start) < patienceLimit; time.Sleep(10 * time.Millisecond) {
-		if data, _ := os.ReadFile(ts.MkAbs(args[1])); regexp.MustCompile(args[0]).Match(data) {
-			return
+		if data, err := os.ReadFile(file); err == nil && regexp.MustCompile(pattern).Match(data) {
+			return true
 		}
 	}
-	ts.Fatalf("%s never matched %s", args[1], args[0])
+	return false
 }
 
 // cmdRewrite edits the one file that a glob names, as a person would.
@@ -102,6 +110,13 @@ func cmdMCPServer(ts *testscript.TestScript, _ bool, args []string) {
 	self, err := os.Executable()
 	ts.Check(err)
 	ts.Setenv("AUTOPILOT_PROGRESS_MCP", fmt.Sprintf("exec %q mcp-server %s %q", self, args[0], ts.MkAbs(args[1])))
+	// A run does not wait for its server, so on a busy machine it could end before the server is up.
+	model, up := storyOf(ts).site.Model, ts.MkAbs(args[1])+".up"
+	before := model.Before
+	model.Before = func(r modeltest.Request) {
+		awaitFile("", up)
+		before(r)
+	}
 }
 
 // serveProgress is an MCP server with ina's two tools. It logs each call, and then works, fails or hangs.
@@ -115,6 +130,7 @@ func serveProgress(mode, log string) {
 	}
 	finish := func(line string) (*mcp.CallToolResult, any, error) {
 		fmt.Fprintln(file, line)
+		_ = os.WriteFile(log+".up", nil, 0o644)
 		switch mode {
 		case "failing":
 			return nil, nil, io.ErrUnexpectedEOF

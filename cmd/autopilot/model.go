@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -25,7 +27,7 @@ func (s *session) needModel(cmd *cobra.Command) error {
 		if err := config.SaveUser(config.UserFile(), choice); err != nil {
 			return err
 		}
-		fmt.Printf("Saved in %s, which only you can read.\n\n", config.UserFile())
+		s.console.Say("Saved in " + config.UserFile() + ", which only you can read.\n")
 		if err := s.configure(cmd.Flags()); err != nil {
 			return err
 		}
@@ -70,17 +72,24 @@ Number: `)
 	return choice, err
 }
 
+// readSecret turns the echo off before it asks, so that not even a quick paste is shown.
 func readSecret(ctx context.Context, prompt string) (string, error) {
 	stdin := int(os.Stdin.Fd())
-	before, err := term.GetState(stdin)
+	before, err := term.MakeRaw(stdin)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = term.Restore(stdin, before) }() // Ctrl-C would leave the echo off.
-	fmt.Print(prompt)
-	defer fmt.Println()
+	defer func() { _ = term.Restore(stdin, before) }()
+	fmt.Print(strings.ReplaceAll(newConsole(os.Stdout).Wrap(prompt), "\n", "\r\n"))
 	return typed(ctx, func() (string, error) {
-		key, err := term.ReadPassword(stdin)
-		return string(key), err
+		key, err := term.NewTerminal(struct {
+			io.Reader
+			io.Writer
+		}{keyboard(), os.Stdout}, "").ReadPassword("")
+		if errors.Is(err, io.EOF) { // Ctrl-C or Ctrl-D
+			fmt.Print("\r\n")
+			return "", exit(exitError)
+		}
+		return key, err
 	})
 }

@@ -41,7 +41,7 @@ func typed(ctx context.Context, read func() (string, error)) (string, error) {
 }
 
 func readLine(ctx context.Context, prompt string) (string, error) {
-	fmt.Print(prompt)
+	fmt.Print(newConsole(os.Stdout).Wrap(prompt))
 	return typed(ctx, func() (string, error) { return keyboard().ReadString('\n') })
 }
 
@@ -84,7 +84,7 @@ func (s *session) ask(ctx context.Context, st *state.State) (bool, error) {
 		return false, nil
 	}
 	for {
-		answer, err := readLine(ctx, "\n"+s.console.Wrap(question)+" ")
+		answer, err := readLine(ctx, "\n"+question+" ")
 		switch strings.ToLower(answer) {
 		case "", "n", "no":
 			return false, err

@@ -50,7 +50,6 @@ func approveCommand() *cobra.Command {
 		Example: "  autopilot diff\n  autopilot approve",
 	}, func(s *session, st *state.State, _ string) error {
 		if s.recheck {
-			s.console.Say("Nothing is committed until you have seen their result and approved again.")
 			return nil
 		}
 		return s.host.Approve(st)

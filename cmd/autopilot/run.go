@@ -52,6 +52,8 @@ approve it. The settings given here hold for the task's later commands too.`,
 	cmd.Flags().IntVar(&f.issue, "issue", 0, "work on this GitHub issue, through its state branch")
 	_ = cmd.RegisterFlagCompletionFunc("until", cobra.FixedCompletions([]string{state.Think, state.Plan}, cobra.ShellCompDirectiveNoFileComp))
 	addSettings(cmd)
+	// The settings' descriptions are long.
+	cmd.SetUsageTemplate(strings.ReplaceAll(cmd.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 100 "))
 	return cmd
 }
 

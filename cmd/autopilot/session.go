@@ -27,7 +27,8 @@ type session struct {
 	// options holds the command's own choices for the run.
 	options pipeline.Options
 	given   local.Given
-	// recheck is set when new settings have voided the evidence that the person was shown.
+	// changed names the settings that void the evidence, and recheck says that the person had been shown it.
+	changed []string
 	recheck bool
 }
 
@@ -70,20 +71,34 @@ func (s *session) load(cmd *cobra.Command) (st *state.State, err error) {
 	if missing := artifact.MissingSections(st.Spec); st.Stage != state.Think && !st.SkipThink && !st.Begun() && len(missing) > 0 {
 		return nil, fmt.Errorf("the spec %s lacks %s: add that, and run the command again", st.SpecPath, strings.Join(missing, ", "))
 	}
-	if changed := s.host.ChangedChecks(); len(changed) > 0 && st.Evidence.Prepared != "" {
-		s.recheck = st.Proposal.Tree == st.Work.Tree && st.Ending == ""
-		s.console.Say("The checks run again, since these settings have changed: " + strings.Join(changed, ", ") + ".")
+	if st.Evidence.Prepared != "" && st.Ending == "" {
+		s.changed = s.host.ChangedChecks()
+		s.recheck = len(s.changed) > 0 && st.Proposal.Tree == st.Work.Tree
 	}
-	// The person's edits are saved now, since the command may find nothing else to do.
-	if st, err = s.host.Load(cmd.Context()); err != nil || st.Version == 0 {
-		return st, err
+	return s.host.Load(cmd.Context())
+}
+
+// settle saves what the person has changed, since the run may find nothing to do and so save nothing.
+func (s *session) settle(ctx context.Context) error {
+	if len(s.changed) > 0 {
+		s.console.Say("The checks run again, since these settings have changed: " + strings.Join(s.changed, ", ") + ".")
 	}
-	return st, s.host.Save(cmd.Context(), st)
+	if s.recheck {
+		s.console.Say("Their result will need your approval.")
+	}
+	if err := s.remember(s.given); err != nil {
+		return err
+	}
+	st, err := s.host.Load(ctx)
+	if err != nil || st == nil || st.Version == 0 {
+		return err
+	}
+	return s.host.Save(ctx, st)
 }
 
 // work runs the pipeline, and on a terminal goes on for as long as the person answers in place.
 func (s *session) work(ctx context.Context) error {
-	if err := s.remember(s.given); err != nil {
+	if err := s.settle(ctx); err != nil {
 		return err
 	}
 	for {

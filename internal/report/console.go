@@ -31,8 +31,8 @@ func NewConsole(out io.Writer, width func() int, color bool) *Console {
 	return &Console{out: out, width: width, color: color && width != nil}
 }
 
-// maxLogWidth lets a warning keep its end in a narrow window, but no long command fill it.
-const maxLogWidth = 160
+// maxLogWidth lets a warning keep its end, but no long command fill the window.
+const maxLogWidth = 240
 
 // The colours in use, as SGR codes.
 const (
@@ -98,7 +98,7 @@ func (c *Console) flush() {
 	}
 	line := "  " + c.current
 	if c.width != nil {
-		line = runewidth.Truncate(line, max(c.width()-1, maxLogWidth), "…")
+		line = c.Wrap(runewidth.Truncate(line, maxLogWidth, "…"))
 	}
 	fmt.Fprintln(c.out, c.paint(dim, line))
 	c.current = ""

@@ -10,7 +10,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/mattn/go-runewidth"
-	"github.com/mitchellh/go-wordwrap"
 
 	"autopilot/internal/guard"
 	"autopilot/internal/state"
@@ -78,20 +77,7 @@ func (c *Console) Say(text string) {
 	fmt.Fprintln(c.out, c.Wrap(guard.Log(text)))
 }
 
-// Wrap breaks lines at spaces, to fit a terminal. A command in backticks stays in one piece.
-func (c *Console) Wrap(text string) string {
-	if c.width == nil {
-		return text
-	}
-	const glue = "\u00a0"
-	text = codeSpan().ReplaceAllStringFunc(text, func(span string) string { return strings.ReplaceAll(span, " ", glue) })
-	return strings.ReplaceAll(wordwrap.WrapString(text, uint(max(min(c.width()-1, 100), 20))), glue, " ")
-}
-
-var (
-	codeSpan = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`[^`\n]+`") })
-	taskLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^- \[ \] .*\n?`) })
-)
+var taskLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^- \[ \] .*\n?`) })
 
 // checks lists what autopilot ran: in a table, if the window is wide enough.
 func (c *Console) checks(st *state.State) string {
