@@ -42,6 +42,14 @@ type prompt struct {
 	Rejected, Problem string
 }
 
+// Request is the task as it was put, for a step that checks the spec's reading of it. It is empty if the task was the spec.
+func (p prompt) Request() string {
+	if task := strings.TrimSpace(p.Task); task != strings.TrimSpace(p.Spec) {
+		return workbench.Clip(task, outputLimit)
+	}
+	return ""
+}
+
 func render(name string, data any) (string, error) {
 	var text strings.Builder
 	if err := prompts().ExecuteTemplate(&text, name+".md", data); err != nil {

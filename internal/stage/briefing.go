@@ -16,6 +16,7 @@ import (
 
 const (
 	mapLimit          = 2000
+	crowd             = 20
 	instructionsLimit = 32 << 10
 )
 
@@ -51,10 +52,12 @@ func repositoryMap(files []string) string {
 	dirs := slices.SortedFunc(maps.Keys(below), func(a, b string) int {
 		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), below[b]-below[a], strings.Compare(a, b))
 	})
+	all := len(dirs)
+	dirs = withoutCrowds(dirs)
 	lines, room := map[string]string{}, mapLimit
 	for _, dir := range dirs {
 		line := fmt.Sprintf("%s (%d files)", cmp.Or(dir, "./"), below[dir])
-		if len(line) > room {
+		if room-len(line) < mapLimit/2 { // The other half is for names.
 			break
 		}
 		lines[dir], room = line, room-len(line)-1
@@ -66,8 +69,26 @@ func repositoryMap(files []string) string {
 		}
 	}
 	shown := slices.Sorted(maps.Values(lines))
-	if len(lines) < len(dirs) {
-		shown = append(shown, fmt.Sprintf("and %d more folders", len(dirs)-len(lines)))
+	if len(lines) < all {
+		shown = append(shown, fmt.Sprintf("and %d more folders", all-len(lines)))
 	}
 	return strings.Join(shown, "\n")
+}
+
+// withoutCrowds drops what lies in a folder of very many folders. Those are locales, fixtures
+// or plugins, all alike, and would push the source out of the map. dirs has parents first.
+func withoutCrowds(dirs []string) []string {
+	parent := func(dir string) string {
+		above, _ := path.Split(strings.TrimSuffix(dir, "/"))
+		return above
+	}
+	children, dropped := map[string]int{}, map[string]bool{}
+	for _, dir := range dirs {
+		children[parent(dir)]++
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool {
+		above := parent(dir)
+		dropped[dir] = above != "" && (dropped[above] || children[above] > crowd)
+		return dropped[dir]
+	})
 }

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -104,6 +106,9 @@ func (c call) result(text string, err error) result {
 	return result{id: c.id, text: text}
 }
 
+// colours are forced on by some test runners, and can be most of their output.
+var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[\d;]*m`) })
+
 func (s *step) shell(ctx context.Context, bench workbench.Bench, c call) (result, error) {
 	script := c.arg("command").Str
 	// The system passes no such argument to a program.
@@ -115,7 +120,7 @@ func (s *step) shell(ctx context.Context, bench workbench.Bench, c call) (result
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return result{}, fmt.Errorf("run the model's command: %w", err)
 	}
-	text := res.Output
+	text := colours().ReplaceAllString(res.Output, "")
 	switch {
 	case res.TimedOut:
 		text += fmt.Sprintf("\n[stopped after %s]", timeout)
