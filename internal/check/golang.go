@@ -52,7 +52,7 @@ func detectGo(base fs.FS) Project {
 		Setup:  script(download, "go test -exec true"+packages+" >/dev/null || true"),
 		Verify: "go test -v" + packages,
 		Env:    []string{"GOPATH=$HOME/go", "GOMODCACHE=$HOME/go/pkg/mod", "GOCACHE=$HOME/.cache/go-build", "GOFLAGS=" + flags},
-		Caches: []string{"go/pkg/mod"},
+		Caches: []string{"go/pkg/mod", ".cache/go-build"},
 		fetch:  func(f *Fetch, changes []gitops.Change) { fetchGo(f, base, changes) },
 	}
 }

@@ -171,3 +171,17 @@ func TestToolchainsInAPrivateHome(t *testing.T) {
 	t.Setenv("PATH", strings.Join([]string{at(".pyenv/shims"), at(".cargo/bin"), at("sdk/current/bin"), at(".local/bin"), "/usr/bin", "/bin"}, ":"))
 	expect(t, open(t, workbench.Spec{Kind: "process"}).bench(nil), `snake; crab; gopher; poet; test -x "$(command -v poet)"`, "snake\ncrab\ngopher\npoet")
 }
+
+// TestIsolationFollowsNoGitLink covers a script that turns .git into a link, which a mount would follow on the host.
+func TestIsolationFollowsNoGitLink(t *testing.T) {
+	eachKind(t, func(t *testing.T, kind string) {
+		secret, place := newSecret(), openFolder(t)
+		put(t, filepath.Join(place, "secret"), secret)
+		shop := open(t, workbench.Spec{Kind: kind})
+		bench := shop.bench(shop.prepare(workbench.Recipe{Script: "ln -s " + place + " .git"}))
+		output := run(t, bench, workbench.Command{Script: "cat .git/secret " + place + "/secret"}).Output
+		if reached := strings.Contains(output, secret); reached != (kind == "none") {
+			t.Errorf("reached = %v: %s", reached, output)
+		}
+	})
+}

@@ -28,7 +28,7 @@ func Scratch(parent string) (dir string, remove func() error, err error) {
 	}
 	// The system drops the lock when we die. It gets its name once held, so a free one means a dead run.
 	lock := flock.New(filepath.Join(dir, scratchLock+".new"))
-	remove = func() error { return errors.Join(Remove(dir), lock.Close()) }
+	remove = func() error { return errors.Join(lock.Close(), Remove(dir)) }
 	if err := errors.Join(lock.Lock(), os.Rename(lock.Path(), filepath.Join(dir, scratchLock))); err != nil {
 		return "", nil, errors.Join(err, remove())
 	}
