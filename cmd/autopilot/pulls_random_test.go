@@ -28,7 +28,7 @@ None.
 === Step: review
 CLEAN
 === *
-@shell grep -v '^[<=>|]' work.txt > new; echo more >> new; mv new work.txt
+@shell for f in *.txt; do grep -v '^[<=>|]' $f > new; mv new $f; done; echo more >> work.txt
 @reply
 Added a line.
 `

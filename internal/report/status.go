@@ -37,11 +37,14 @@ func Status(st *state.State, page Page) string {
 			headline, _ := Headline(st.Evidence)
 			if st.Proposal.Tree != st.Work.Tree {
 				headline = "Newer work is not in it yet."
+			} else if n := len(Warnings(st.Evidence)); n > 0 {
+				headline += fmt.Sprintf(" It has %s.", count(n, "warning"))
 			}
 			d.say("Pull request: #%d. %s", st.Proposal.Pull, headline)
 		}
-		if st.Wait != nil {
-			d.wait(st, st.Wait.Quiet)
+		// The heading says all there is to say of a plain wait for review.
+		if w := st.Wait; w != nil && (!w.Of(state.WaitApproval) || w.Who != nil || w.Fix != "") {
+			d.wait(st, w.Quiet)
 		}
 		if st.Wait.Stopped() || st.Wait.Of(state.WaitNoChange) {
 			d.say("The work so far is kept. Deleting the branch %s discards it.", guard.Span(page.StateBranch))
@@ -52,6 +55,10 @@ func Status(st *state.State, page Page) string {
 		d.cost(st)
 		d.say("**Next:** %s", nextOnGitHub(st, page))
 	})
+}
+
+var awaited = map[state.WaitKind]string{
+	state.WaitQuestion: "an answer", state.WaitPlan: "plan approval", state.WaitApproval: "review", state.WaitChecks: "CI", state.WaitMerge: "the merge",
 }
 
 func heading(st *state.State) string {
@@ -65,7 +72,7 @@ func heading(st *state.State) string {
 	case st.Wait.Stopped():
 		return "stopped"
 	case st.Wait != nil:
-		return "waiting"
+		return "waiting for " + cmp.Or(awaited[st.Wait.Kind], "a maintainer")
 	}
 	return Doing(st)
 }

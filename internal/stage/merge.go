@@ -71,7 +71,11 @@ func CatchUp(st *state.State) error {
 	e, w := &st.Evidence, &st.Work
 	tree := e.Trial.Of
 	w.Base, w.Tree, w.CleanMerge, w.Merging = e.Trial.Base, tree, tree, true
-	e.Prepared, e.Checked, e.Examined, e.Final = w.Base, tree, tree, e.Trial.Measure
+	e.Prepared, e.Checked, e.Examined, e.Final.Of = w.Base, tree, tree, tree
+	// The other measures are of the old base, so a pass leaves the counts that they are compared with.
+	if run := e.Trial.Run; run != nil && !run.OK() {
+		e.Final = e.Trial.Measure
+	}
 	e.Trial, st.Review.Clean, st.Wait = state.Trial{}, tree, nil
 	return nil
 }
