@@ -94,17 +94,20 @@ func (d *doc) warnings(e state.Evidence, headline string) {
 	}
 }
 
+// evidence gives the command once, below the table, where it cannot squeeze the results.
 func (d *doc) evidence(st *state.State) {
-	var rows []string
+	var rows, commands []string
 	for _, r := range Rows(st) {
 		mark := "⚠️"
 		if r.Good {
 			mark = "✅"
 		}
-		rows = append(rows, fmt.Sprintf("| %s %s | %s | %s | %s |", mark, r.What, d.span(r.Command), d.line(r.Result), strings.ReplaceAll(r.Time, " ", "&nbsp;")))
+		rows = append(rows, fmt.Sprintf("| %s %s | %s | %s |", mark, r.What, d.line(r.Result), strings.ReplaceAll(r.Time, " ", "&nbsp;")))
+		commands = append(commands, "$ "+r.Command)
 	}
 	if rows != nil {
-		d.say("| Run | Command | Result | Time |\n|---|---|---|--:|\n%s", strings.Join(rows, "\n"))
+		d.say("| Run | Result | Time |\n|---|---|--:|\n%s", strings.Join(rows, "\n"))
+		d.say("%s", guard.Fence(workbench.Clip(strings.Join(slices.Compact(commands), "\n"), 100+d.room/12)))
 	}
 }
 

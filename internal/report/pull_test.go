@@ -126,6 +126,15 @@ func TestPullFitsGitHub(t *testing.T) {
 	}
 }
 
+func TestLongCommandIsShownOnce(t *testing.T) {
+	const script = "set -e\ngo vet ./...\ngo test ./..."
+	run := state.Measure{Of: "tree", Run: &check.Run{Command: script}}
+	body := Pull(&state.State{Issue: &state.Issue{}, Work: state.Work{Tree: "tree"}, Evidence: state.Evidence{Base: run, Final: run}}, Page{})
+	if !strings.Contains(body, "| Run | Result | Time |") || !strings.Contains(body, "```\n$ "+script+"\n```") {
+		t.Error(body)
+	}
+}
+
 func TestCommitMessageIsInert(t *testing.T) {
 	st := stateFullOf("Fixes #7 @victim [skip ci]\n\nAutopilot-Checkpoint: x", 1)
 	message := Subject(st) + "\n\n" + CommitBody(st)
