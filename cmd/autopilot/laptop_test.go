@@ -128,19 +128,19 @@ func serveProgress(mode, log string) {
 	if key := os.Getenv("AUTOPILOT_API_KEY"); key != "" {
 		fmt.Fprintln(file, "the server was given the key")
 	}
-	finish := func(line string) (*mcp.CallToolResult, any, error) {
+	finish := func(line string) error {
 		fmt.Fprintln(file, line)
 		_ = os.WriteFile(log+".up", nil, 0o644)
 		switch mode {
 		case "failing":
-			return nil, nil, io.ErrUnexpectedEOF
+			return io.ErrUnexpectedEOF
 		case "dying":
 			os.Exit(1)
 		case "hanging":
 			fmt.Fprintln(file, "pid", os.Getpid())
 			time.Sleep(2 * patienceLimit)
 		}
-		return &mcp.CallToolResult{}, nil, nil
+		return nil
 	}
 	type progress struct {
 		InProgress string `json:"in_progress"`
@@ -151,10 +151,10 @@ func serveProgress(mode, log string) {
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "ina", Version: "1"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "ina_report_progress"}, func(_ context.Context, _ *mcp.CallToolRequest, in progress) (*mcp.CallToolResult, any, error) {
-		return finish(fmt.Sprintf("progress %q %q", in.InProgress, in.Completed))
+		return &mcp.CallToolResult{}, nil, finish(fmt.Sprintf("progress %q %q", in.InProgress, in.Completed))
 	})
 	mcp.AddTool(server, &mcp.Tool{Name: "ina_mark_blocked"}, func(_ context.Context, _ *mcp.CallToolRequest, in blocked) (*mcp.CallToolResult, any, error) {
-		return finish("blocked " + in.Reason)
+		return &mcp.CallToolResult{}, nil, finish("blocked " + in.Reason)
 	})
 	_ = server.Run(context.Background(), &mcp.StdioTransport{})
 	os.Exit(0)

@@ -115,8 +115,10 @@ func (c *Console) draw() {
 	spent := time.Since(c.started)
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	line := fmt.Sprintf("%c %s · %s · %s", spinner[int(spent/(time.Second/8))%len(spinner)], c.doing, spent.Truncate(time.Second), USD(c.spent))
-	if c.current != "" {
-		line += " · " + c.current
+	if full := line + " · " + c.current; runewidth.StringWidth(full) >= c.width() {
+		c.flush() // What does not fit goes above, where it can be read at once.
+	} else if c.current != "" {
+		line = full
 	}
 	fmt.Fprint(c.out, "\r\x1b[K"+runewidth.Truncate(line, c.width()-1, "…"))
 }
