@@ -22,3 +22,9 @@ lint:
 	go vet ./...
 	golangci-lint run
 	actionlint examples/autopilot.yml $(wildcard .github/workflows/*.yml)
+
+bench:
+	scripts/bench.sh $(TOOLS) $(ARGS)
+
+local-model:
+	scripts/local-model.sh $(TOOLS)

@@ -1,0 +1,105 @@
+// Command bench measures autopilot and its peers side by side, against one
+// scripted model. scripts/bench.sh installs the peers and runs it.
+//
+//	bench [SECTION...]
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"autopilot/internal/workbench/agent"
+	"autopilot/internal/workbench/folder"
+)
+
+// bench holds what every section needs. The programs are on PATH.
+type bench struct {
+	dir string
+	// history is a real repository with over 1,000 commits.
+	history string
+}
+
+var sections = []struct {
+	name string
+	run  func(*bench)
+}{
+	{"cost", (*bench).cost},
+	{"wait", (*bench).wait},
+	{"start", (*bench).start},
+	{"checkpoint", (*bench).checkpoint},
+	{"hook", (*bench).hook},
+	{"container", (*bench).container},
+	{"requests", (*bench).requests},
+	{"scale", (*bench).scale},
+}
+
+func main() {
+	agent.RunIfAsked()
+	log.SetFlags(0)
+	b := &bench{dir: must(os.MkdirTemp("", "autopilot-bench-")), history: os.Getenv("BENCH_HISTORY")}
+	check(os.Chmod(b.dir, 0o755))
+	defer func() { check(folder.Remove(b.dir)) }()
+	for _, s := range sections {
+		if len(os.Args) == 1 || slices.Contains(os.Args[1:], s.name) {
+			fmt.Printf("\n## %s\n\n", s.name)
+			s.run(b)
+		}
+	}
+}
+
+func (b *bench) folder() string {
+	dir := must(os.MkdirTemp(b.dir, ""))
+	check(os.Chmod(dir, 0o755))
+	return dir
+}
+
+func write(dir string, files map[string]string) {
+	for name, text := range files {
+		check(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	}
+}
+
+// check ends the benchmark: a figure from a run that went wrong is worse than none.
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func median(values []float64) float64 {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
+
+// sideBySide takes turns between two measurements, so that both meet the same noise, and returns their medians.
+func sideBySide(runs int, ours, theirs func() float64) (float64, float64) {
+	var a, b []float64
+	for range runs {
+		a, b = append(a, ours()), append(b, theirs())
+	}
+	return median(a), median(b)
+}
+
+func header() {
+	fmt.Println("| Measure | autopilot | Beside | Peer | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
+}
+
+// row prints a comparison. A target of 0 is none.
+func row(measure, unit string, ours float64, peer string, theirs, target float64) {
+	goal := ""
+	if target > 0 {
+		goal = fmt.Sprintf("%gx", target)
+		if ours/theirs > target {
+			goal += ", missed"
+		}
+	}
+	fmt.Printf("| %s | %.1f %s | %s | %.1f %[3]s | %.2[6]fx | %[7]s |\n", measure, ours, unit, peer, theirs, ours/theirs, goal)
+}
