@@ -9,6 +9,7 @@
 #
 # With no part named it runs all three. It needs root, apt and micromamba, and
 # projects needs Go, Node and Rust. FOLDER keeps tools and images: see rig.sh.
+# Give each run that overlaps another a FOLDER of its own.
 set -euo pipefail
 
 if [ $# -lt 1 ]; then
@@ -33,6 +34,7 @@ offline() {
 act() {
   # This is the name that act gives the image of the tests' `uses: local/autopilot@e2e`.
   local image=docker.io/library/act-local-autopilot-e2e-dockeraction size
+  mkdir -p "$(go env GOCACHE)"
   rig podman build --quiet --format docker --layers --network host \
     --volume "$(go env GOCACHE):/root/.cache/go-build" --tag "$image" .
   size=$(rig podman image inspect --format '{{.Size}}' "$image")

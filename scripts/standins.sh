@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Builds stand-ins for the toolchain images that autopilot detects, and for Postgres.
 #
-#   scripts/rig.sh FOLDER scripts/standins.sh
+#   scripts/rig.sh FOLDER scripts/standins.sh [plain]
 #
+# With plain it builds only the image for projects of no known kind.
 # Go, Node and Rust are this machine's; the others are Debian's. So a stand-in has
 # the official image's name and layout, but not always its version.
 set -euo pipefail

@@ -1,13 +1,22 @@
 package main
 
 import (
+	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -43,6 +52,33 @@ func actWorkflow(ts *testscript.TestScript) string {
 	return text
 }
 
+// quickEngine returns the address of a proxy for the engine that asks for its /info only once.
+// act asks for every expression, and podman takes most of a second to answer.
+func quickEngine(ts *testscript.TestScript) string {
+	socket := strings.TrimPrefix(ts.Getenv("DOCKER_HOST"), "unix://")
+	engine := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: "engine"})
+	engine.Transport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }}
+	info := sync.OnceValue(func() []byte {
+		reply := httptest.NewRecorder()
+		engine.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/info", nil))
+		return reply.Body.Bytes()
+	})
+	listener, err := net.Listen("unix", filepath.Join(sealedOf(ts).dir, rand.Text()))
+	ts.Check(err)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if path.Base(r.URL.Path) == "info" {
+			_, _ = w.Write(info())
+		} else {
+			engine.ServeHTTP(w, r)
+		}
+	}))
+	server.Listener.Close()
+	server.Listener = listener
+	server.Start()
+	ts.Defer(server.Close)
+	return "unix://" + listener.Addr().String()
+}
+
 // cmdAct is a self-hosted runner: an ordinary user, whose temporary folder outlives a job.
 func cmdAct(ts *testscript.TestScript, _ bool, args []string) {
 	s, dir := storyOf(ts), sealedOf(ts).dir
@@ -50,17 +86,17 @@ func cmdAct(ts *testscript.TestScript, _ bool, args []string) {
 	job, err := s.site.Forge.StartJob(takeEvent(ts, kinds), dir)
 	ts.Check(err)
 	workflow, checkout, temp := actWorkflow(ts), ts.MkAbs("checkout"), filepath.Join(dir, "temp")
-	runner := &folder.Owner{UID: 1001, GID: 1001}
+	runner, image := &folder.Owner{UID: 1001, GID: 1001}, os.Getenv("AUTOPILOT_TEST_IMAGE")
 	ts.Check(errors.Join(
 		os.WriteFile(ts.MkAbs("autopilot.yml"), []byte(workflow), 0o644),
 		os.WriteFile(ts.MkAbs("event.json"), job.Event.Payload, 0o644),
 		// actions/checkout cannot be downloaded here. The fake GitHub has made the checkout, and act mounts it.
 		os.MkdirAll(checkout, 0o755),
-		os.WriteFile(filepath.Join(checkout, "action.yml"), []byte("runs: {using: composite, steps: [{run: test -d .git, shell: sh}]}"), 0o644),
+		os.WriteFile(filepath.Join(checkout, "action.yml"), []byte("runs: {using: docker, image: 'docker://"+image+"', args: [test, -d, .git]}"), 0o644),
 		os.MkdirAll(temp, 0o755), runner.Give(temp), runner.GiveAll(filepath.Dir(job.Workspace))))
 
 	cmd := exec.Command("act", job.Event.Name, "--eventpath", ts.MkAbs("event.json"), "--workflows", ts.MkAbs("autopilot.yml"),
-		"--directory", job.Workspace, "--bind", "--actor", job.Event.Sender, "--platform", "ubuntu-latest="+os.Getenv("AUTOPILOT_TEST_IMAGE"),
+		"--directory", job.Workspace, "--bind", "--actor", job.Event.Sender, "--platform", "ubuntu-latest="+image,
 		"--local-repository", actAction+"="+ts.Getenv("SOURCE"),
 		"--local-repository", regexp.MustCompile(`actions/checkout@\S+`).FindString(workflow)+"="+checkout,
 		"--secret", "GITHUB_TOKEN="+s.site.Forge.Token, "--secret", "MODEL_KEY="+actiontest.Key,
@@ -74,7 +110,7 @@ func cmdAct(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	cmd.Dir = job.Workspace
-	cmd.Env = []string{"PATH=" + ts.Getenv("PATH"), "HOME=" + ts.Getenv("HOME"), "DOCKER_HOST=" + ts.Getenv("DOCKER_HOST"), "ACT_DISABLE_VERSION_CHECK=1"}
+	cmd.Env = []string{"PATH=" + ts.Getenv("PATH"), "HOME=" + ts.Getenv("HOME"), "DOCKER_HOST=" + quickEngine(ts), "ACT_DISABLE_VERSION_CHECK=1"}
 	ts.Logf("%s", strings.Join(cmd.Args, " "))
 	s.watch(ts, cmd, want, func() (int, error) {
 		if err := cmd.Wait(); cmd.ProcessState == nil {

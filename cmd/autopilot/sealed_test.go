@@ -83,7 +83,7 @@ func sealedOf(ts *testscript.TestScript) *sealed {
 	if s, ok := sealedStories.Load(ts); ok {
 		return s.(*sealed)
 	}
-	dir, err := os.MkdirTemp("/tmp", "sealed") // short, for a socket's sake
+	dir, err := os.MkdirTemp("/var/tmp", "sealed") // short, for a socket's sake, and not where act mounts RUNNER_TEMP
 	ts.Check(err)
 	ts.Defer(func() { _ = folder.Remove(dir) })
 	ts.Check(os.Chmod(dir, 0o777))
