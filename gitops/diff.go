@@ -12,20 +12,24 @@ import (
 
 // Changes lists, sorted by path, what differs between two revs. A rename is a deletion and an addition.
 func (s *Store) Changes(from, to string) ([]Change, error) {
-	a, b, err := s.wholeTrees(context.Background(), from, to)
+	return s.ChangesWhere(from, to, MaxFileSize, func(string) bool { return true })
+}
+
+// ChangesWhere is Changes for the paths that keep accepts, with the content of files of up to limit bytes.
+func (s *Store) ChangesWhere(from, to string, limit int64, keep func(path string) bool) ([]Change, error) {
+	deltas, err := s.deltasOf(from, to)
 	if err != nil {
-		return nil, fmt.Errorf("list changes: %w", err)
-	}
-	deltas, err := s.deltas(a, b)
-	if err != nil {
-		return nil, fmt.Errorf("list changes: %w", err)
+		return nil, err
 	}
 	var changes []Change
 	for _, name := range slices.Sorted(maps.Keys(deltas)) {
+		if !keep(name) {
+			continue
+		}
 		d := deltas[name]
 		change := Change{Path: name, OldMode: d.old.mode, Mode: d.new.mode}
-		if change.Old, _, err = s.content(d.old); err == nil {
-			change.New, change.Size, err = s.content(d.new)
+		if change.Old, _, err = s.content(d.old, limit); err == nil {
+			change.New, change.Size, err = s.content(d.new, limit)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read %q: %w", name, err)
@@ -35,12 +39,29 @@ func (s *Store) Changes(from, to string) ([]Change, error) {
 	return changes, nil
 }
 
-func (s *Store) content(e entry) (data []byte, size int64, err error) {
+// ChangedPaths lists, sorted, the paths that Changes would. It reads no file.
+func (s *Store) ChangedPaths(from, to string) ([]string, error) {
+	deltas, err := s.deltasOf(from, to)
+	return slices.Sorted(maps.Keys(deltas)), err
+}
+
+func (s *Store) deltasOf(from, to string) (deltas map[string]delta, err error) {
+	a, b, err := s.wholeTrees(context.Background(), from, to)
+	if err == nil {
+		deltas, err = s.deltas(a, b)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("list changes: %w", err)
+	}
+	return deltas, nil
+}
+
+func (s *Store) content(e entry, limit int64) (data []byte, size int64, err error) {
 	if e.mode == 0 || e.mode == ModeSubmodule {
 		return nil, 0, nil
 	}
 	blob, err := s.objects.stat(e.hash)
-	if err == nil && blob.size <= MaxFileSize {
+	if err == nil && blob.size <= limit {
 		blob, err = s.objects.read(e.hash)
 	}
 	return blob.data, blob.size, err

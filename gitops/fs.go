@@ -91,7 +91,7 @@ func (t *treeFS) resolve(name string) (entry, error) {
 			trail = append(trail, e)
 			continue
 		}
-		target, _, err := t.store.content(e)
+		target, _, err := t.store.content(e, MaxFileSize)
 		if err != nil {
 			return entry{}, err
 		}

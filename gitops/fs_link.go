@@ -43,6 +43,6 @@ func (t *treeFS) ReadLink(name string) (string, error) {
 	if n.entry.mode != ModeSymlink {
 		return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
 	}
-	target, _, err := t.store.content(n.entry)
+	target, _, err := t.store.content(n.entry, MaxFileSize)
 	return string(target), err
 }

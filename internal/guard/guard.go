@@ -99,7 +99,7 @@ func (g *Guard) Redact(text string) string {
 
 // Check returns every reason to refuse the changes, which are made to the base.
 func (g *Guard) Check(changes []gitops.Change) []Violation {
-	if reason := tooLarge(changes); reason != "" {
+	if reason := TooLarge(changes); reason != "" {
 		return []Violation{{Reason: reason}}
 	}
 	pathReason, err := g.paths.judge(changes)
@@ -120,7 +120,8 @@ func (g *Guard) Check(changes []gitops.Change) []Violation {
 
 func size(c gitops.Change) int64 { return max(c.Size, int64(len(c.New))) }
 
-func tooLarge(changes []gitops.Change) string {
+// TooLarge returns the reason to refuse a change as a whole, or "". It needs no content.
+func TooLarge(changes []gitops.Change) string {
 	if len(changes) > MaxChangeFiles {
 		return fmt.Sprintf("the change touches %d files, over the limit of %d; leave out generated files or split the work", len(changes), MaxChangeFiles)
 	}

@@ -63,19 +63,31 @@ func (r *Runner) site(base string) (*site, error) {
 // refused judges the paths that differ between since and tree, as changes to the base.
 // Leaving out the others keeps a person's own commits from being held against the model.
 func (s *site) refused(since, tree string) ([]guard.Violation, error) {
-	recent, err := s.Git.Changes(since, tree)
+	recent, err := s.Git.ChangedPaths(since, tree)
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.Git.Changes(s.base, tree)
+	all, err := s.Git.ChangedPaths(s.base, tree)
 	if err != nil {
 		return nil, err
 	}
-	touched := map[string]bool{}
-	for _, c := range recent {
-		touched[c.Path] = true
+	touched := func(name string) bool { _, found := slices.BinarySearch(recent, name); return found }
+	var changes []gitops.Change
+	for _, name := range all {
+		if touched(name) {
+			changes = append(changes, gitops.Change{Path: name})
+		}
 	}
-	return s.gate.Check(slices.DeleteFunc(all, func(c gitops.Change) bool { return !touched[c.Path] })), nil
+	// Names, then sizes, then content, so that a change over a limit is refused before it is read.
+	for _, limit := range []int64{0, guard.MaxFileBytes} {
+		if guard.TooLarge(changes) != "" {
+			break
+		}
+		if changes, err = s.Git.ChangesWhere(s.base, tree, limit, touched); err != nil {
+			return nil, err
+		}
+	}
+	return s.gate.Check(changes), nil
 }
 
 // Gate is the last check before a push or a commit.
