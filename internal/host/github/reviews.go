@@ -80,7 +80,9 @@ func (h *Host) readReviews(ctx context.Context, st *state.State, w *pipeline.Wor
 // seen is the head that the review's own event named, if we know it.
 func provablyOfHead(st *state.State, r forge.Review, seen string) bool {
 	p := st.Proposal
-	present := func(head string) bool { return slices.Contains(p.Heads, head) && slices.Contains(p.Heads, st.Work.Head) }
+	present := func(head string) bool {
+		return slices.Contains(p.Heads, head) && slices.Contains(p.Heads, st.Work.Head)
+	}
 	if seen != "" {
 		return seen == st.Work.Head || present(seen)
 	}
