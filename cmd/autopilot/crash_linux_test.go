@@ -1,14 +1,15 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
-	"syscall"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
@@ -107,24 +108,36 @@ func (c *laptopCrash) autopilot(args []string) (killed bool) {
 	defer log.Close()
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.repo, c.env, log, log
-	var status unix.WaitStatus
-	// Tracing is slow, so only the command that is to be killed is traced.
-	if c.target == "" || !c.killed && strings.HasPrefix(c.target, args[0]) {
-		status, err = traceFileChanges(cmd, func(call, path string) bool { return c.reach(args[0]+" "+call, path) })
-	} else if err = cmd.Run(); cmd.ProcessState != nil {
-		status, err = unix.WaitStatus(cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
+	listener, err := startIntercepted(cmd)
+	if listener < 0 {
+		c.Skipf("this kernel does not let a process intercept its child's calls: %v", err)
 	}
-	if errors.Is(err, syscall.EPERM) {
-		c.Skip("this machine does not let a process trace its child")
-	}
+	defer unix.Close(listener)
 	noError(c.T, err)
-	if code := status.ExitStatus(); code > 0 && code != exitWaiting {
+	var ended atomic.Bool
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		serveIntercepted(listener, &ended, func(thread uint32, call, path string) {
+			_, err := os.Stat(fmt.Sprintf("/proc/%d/task/%d", cmd.Process.Pid, thread))
+			if ours := err == nil; ours && c.reach(args[0]+" "+call, path) {
+				_ = cmd.Process.Kill()
+			}
+		})
+	})
+	_ = cmd.Wait() // The exit code says it all.
+	ended.Store(true)
+	serving.Wait()
+	code := cmd.ProcessState.ExitCode()
+	if code > 0 && code != exitWaiting {
 		text, _ := os.ReadFile(log.Name())
 		c.Fatalf("autopilot %s: exit code %d\n%s", args, code, text)
 	}
-	c.killed = c.killed || status.Signaled()
-	return status.Signaled()
+	c.killed = c.killed || code < 0
+	return code < 0
 }
+
+// varyingName matches a name that holds a time, a hash or a random number.
+var varyingName = regexp.MustCompile(`[^/]*\d[^/]*`)
 
 // reach notes a change to a file, and reports whether it is the one to kill at.
 func (c *laptopCrash) reach(call, path string) bool {
@@ -132,98 +145,108 @@ func (c *laptopCrash) reach(call, path string) bool {
 	if !inside {
 		return false
 	}
-	// Some names hold a time or a hash.
-	if strings.ContainsAny(name, "0123456789") {
-		name = filepath.Dir(name) + "/*"
-	}
+	name = varyingName.ReplaceAllString(name, "*")
 	c.seen[call+name]++
 	point := fmt.Sprint(call, " ", name, " ", c.seen[call+name])
 	c.points = append(c.points, point)
 	return point == c.target
 }
 
-// syscallEntry is the kernel's struct ptrace_syscall_info.
-type syscallEntry struct {
-	op     uint8
-	_      [23]byte
-	number uint64
-	args   [6]uint64
-	_      uint64
-}
-
-// traceFileChanges runs cmd, asks kill before each system call that changes a file, and kills it there if told to.
+// startIntercepted starts cmd under a seccomp filter that holds each write, rename and removal
+// until the listener lets it go. The listener is -1 if there can be none.
 // strace can inject a signal too, but it counts calls by thread, and goroutines change threads.
-func traceFileChanges(cmd *exec.Cmd, kill func(call, path string) bool) (status unix.WaitStatus, err error) {
-	runtime.LockOSThread() // The tracer is a thread.
-	defer runtime.UnlockOSThread()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Ptrace: true, Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		return 0, err
+func startIntercepted(cmd *exec.Cmd) (listener int, err error) {
+	const load, equals, answer = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, unix.BPF_RET | unix.BPF_K
+	filter := []unix.SockFilter{
+		{Code: load, K: 0},
+		{Code: equals, K: unix.SYS_RENAMEAT, Jt: 4},
+		{Code: equals, K: unix.SYS_UNLINKAT, Jt: 3},
+		{Code: equals, K: unix.SYS_WRITE, Jf: 3},
+		// Go's scheduler wakes itself with a write of eight bytes, and must not be held.
+		{Code: load, K: 32},
+		{Code: equals, K: 8, Jt: 1},
+		{Code: answer, K: unix.SECCOMP_RET_USER_NOTIF},
+		{Code: answer, K: unix.SECCOMP_RET_ALLOW},
 	}
-	pid := cmd.Process.Pid
-	defer func() { _ = cmd.Process.Release() }()
-	for first := true; ; {
-		thread, err := unix.Wait4(-pid, &status, unix.WALL, nil)
-		switch {
-		case errors.Is(err, unix.EINTR):
-			continue
-		case err != nil, !status.Stopped() && thread == pid:
-			return status, err
-		case !status.Stopped():
-			continue
-		case first:
-			if err := unix.PtraceSetOptions(pid, unix.PTRACE_O_TRACECLONE|unix.PTRACE_O_TRACESYSGOOD|unix.PTRACE_O_EXITKILL); err != nil {
-				return 0, errors.Join(err, cmd.Process.Kill())
-			}
-			first = false
+	listener = -1
+	var starting sync.WaitGroup
+	starting.Go(func() {
+		runtime.LockOSThread() // The filter is this thread's, and ends with it.
+		if err = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+			return
 		}
-		signal := status.StopSignal()
-		switch signal {
-		case unix.SIGTRAP | 0x80:
-			if call, path := fileChange(thread); call != "" && kill(call, path) {
-				_ = cmd.Process.Kill()
-			}
-			signal = 0
-		case unix.SIGTRAP, unix.SIGSTOP: // The tracing's own.
-			signal = 0
+		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
+			uintptr(unsafe.Pointer(&unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]})))
+		if err = errno; errno == 0 {
+			listener, err = int(fd), cmd.Start()
 		}
-		_ = unix.PtraceSyscall(thread, int(signal)) // The thread may be gone.
+	})
+	starting.Wait()
+	return listener, err
+}
+
+// heldCall is the kernel's struct seccomp_notif.
+type heldCall struct {
+	id        uint64
+	thread, _ uint32
+	number, _ uint32
+	_         uint64
+	args      [6]uint64
+}
+
+// serveIntercepted shows each held call to see, and then lets it go.
+func serveIntercepted(listener int, ended *atomic.Bool, see func(thread uint32, call, path string)) {
+	for !ended.Load() {
+		waiting := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
+		if _, err := unix.Poll(waiting, 20); err != nil || waiting[0].Revents&unix.POLLIN == 0 {
+			continue
+		}
+		var held heldCall
+		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&held))); errno != 0 {
+			continue
+		}
+		if call, path := held.change(); call != "" {
+			see(held.thread, call, path)
+		}
+		goOn := struct {
+			id, _    uint64
+			_, flags uint32
+		}{id: held.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+		_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&goOn))) // The thread may be gone.
 	}
 }
 
-// fileChange names the call that a stopped thread is about to make, if it changes a file.
-func fileChange(thread int) (call, path string) {
-	var e syscallEntry
-	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(thread), unsafe.Sizeof(e), uintptr(unsafe.Pointer(&e)), 0, 0)
-	if errno != 0 || e.op != unix.PTRACE_SYSCALL_INFO_ENTRY {
-		return "", ""
-	}
+// change names the call and its file, unless it would change nothing.
+func (h heldCall) change() (call, path string) {
+	proc := fmt.Sprintf("/proc/%d/", h.thread)
 	open := func(fd uint64) string {
-		name := fmt.Sprintf("/proc/%d/fd/%d", thread, int32(fd))
+		name := fmt.Sprint("fd/", int32(fd))
 		if int32(fd) == unix.AT_FDCWD {
-			name = fmt.Sprintf("/proc/%d/cwd", thread)
+			name = "cwd"
 		}
-		name, _ = os.Readlink(name)
+		name, _ = os.Readlink(proc + name)
 		return name
 	}
 	at := func(dir, address uint64) string {
 		text := make([]byte, 512)
-		_, _ = unix.PtracePeekData(thread, uintptr(address), text) // It may stop short, after the name's end.
+		if memory, err := os.Open(proc + "mem"); err == nil {
+			_, _ = memory.ReadAt(text, int64(address)) // It may stop short, after the name's end.
+			_ = memory.Close()
+		}
 		if name := unix.ByteSliceToString(text); !filepath.IsAbs(name) {
 			return filepath.Join(open(dir), name)
 		}
 		return unix.ByteSliceToString(text)
 	}
-	switch e.number {
+	switch h.number {
 	case unix.SYS_WRITE:
-		return "write", open(e.args[0])
+		return "write", open(h.args[0])
 	case unix.SYS_RENAMEAT:
-		return "rename", at(e.args[2], e.args[3])
-	case unix.SYS_UNLINKAT:
-		path := at(e.args[0], e.args[1])
-		if _, err := os.Lstat(path); err == nil {
-			return "remove", path
-		}
+		return "rename", at(h.args[2], h.args[3])
 	}
-	return "", ""
+	path = at(h.args[0], h.args[1])
+	if _, err := os.Lstat(path); err != nil {
+		return "", ""
+	}
+	return "remove", path
 }

@@ -121,12 +121,13 @@ func (r *run) release(ctx context.Context, status Status, failure error) error {
 	if err := r.persist(ctx); err != nil {
 		return err
 	}
+	interrupted := ctx.Err() != nil
 	finish := func(st *state.State) error {
 		st.Spend = r.meter.Ledger()
 		switch {
-		case overtime(ctx):
+		case interrupted && overtime(ctx):
 			st.StallCause = errOvertime.Error()
-		case ctx.Err() != nil:
+		case interrupted:
 			// The lease stays, expired, so that the next run can ask whether a person cancelled this one.
 			st.StallCause = "it was interrupted"
 			st.Lease.Expires = time.Now()
@@ -141,7 +142,7 @@ func (r *run) release(ctx context.Context, status Status, failure error) error {
 		st.Lease = nil
 		return nil
 	}
-	if ctx.Err() != nil {
+	if interrupted {
 		// With seconds left, the state matters more than the report.
 		if err := r.save(finish); err != nil {
 			return err

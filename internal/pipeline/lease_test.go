@@ -21,7 +21,8 @@ type memoryHost struct {
 	Target
 	notify func(context.Context) error
 	fate   func() Fate
-	orders []Order
+	// late become the orders just as the lease is given up.
+	orders, late []Order
 
 	mu      sync.Mutex
 	st      *state.State
@@ -58,7 +59,9 @@ func (h *memoryHost) Save(ctx context.Context, st *state.State) error {
 	if err := errors.Join(ctx.Err(), h.refuse()); err != nil {
 		return err
 	}
-	h.st = st
+	if h.st = st; st.Lease == nil && h.late != nil {
+		h.orders, h.late = h.late, nil
+	}
 	return nil
 }
 
@@ -154,4 +157,13 @@ func TestCancelThatGitHubReportsLateStillStops(t *testing.T) {
 			t.Errorf("outcome %+v, error %v", out, err)
 		}
 	})
+}
+
+// The run that this order woke found the lease taken, and left.
+func TestOrderAtTheLastMomentIsSeen(t *testing.T) {
+	h := newMemoryHost()
+	h.late = []Order{{Name: Stop}}
+	if out, err := h.run(t); err != nil || out.Status != Stopped {
+		t.Errorf("outcome %+v, error %v", out, err)
+	}
 }

@@ -48,7 +48,7 @@ func (r *run) perform(ctx context.Context, step Step, st *state.State, w World) 
 	case errors.Is(err, ErrOutrun):
 		return err
 	case ctx.Err() != nil:
-		return nil // It was cut short on purpose, and the loop knows why.
+		return nil //nolint:nilerr // It was cut short on purpose, and the loop knows why.
 	}
 	wait := r.waitFor(err)
 	if wait == nil {

@@ -6,6 +6,9 @@ package stage
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -66,12 +69,23 @@ func New(ctx context.Context, o Options) *Runner {
 		if err := o.Settings.CheckModel(); err != nil {
 			return nil, &engine.Fault{Cause: err.Error()}
 		}
+		r.stateUnknownPrices()
 		if o.Settings.Engine == "builtin" {
 			return builtin.New(o.Settings)
 		}
 		return cli.New(o.Settings)
 	})
 	return r
+}
+
+// stateUnknownPrices says which of the chosen models are charged at a guess.
+func (r *Runner) stateUnknownPrices() {
+	set := r.Settings
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(slices.Collect(maps.Values(set.Models)), set.Model)))) {
+		if m := cost.Lookup(name, cost.Price(set.Price)); name != "" && !m.Known && !set.OAuth() {
+			r.Log(fmt.Sprintf("%s has no known price, so a million tokens count as $%g in and $%g out; set `price` to correct that", name, m.Price.Input, m.Price.Output))
+		}
+	}
 }
 
 // Close stops any set-up and removes every workbench.
