@@ -4,7 +4,7 @@ export CGO_ENABLED = 0
 # TOOLS holds the programs and descriptions that the checks download.
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/autopilot-tools
 
-.PHONY: build install test demo lint e2e crash-matrix fuzz bench local-model
+.PHONY: build install test demo lint e2e projects crash-matrix fuzz bench local-model
 
 build:
 	go build -buildvcs=auto -trimpath -o bin/autopilot ./cmd/autopilot
@@ -21,7 +21,19 @@ demo:
 lint:
 	go vet ./...
 	golangci-lint run
-	actionlint examples/autopilot.yml $(wildcard .github/workflows/*.yml)
+	scripts/workflows.sh $(TOOLS)/workflow
+
+e2e:
+	scripts/e2e.sh $(TOOLS) act sealed
+
+projects:
+	scripts/e2e.sh $(TOOLS) projects
+
+crash-matrix:
+	AUTOPILOT_CRASH=all go test ./... -run '^TestCrashMatrix' -count=1 -timeout 2h -v
+
+fuzz:
+	scripts/fuzz.sh $(ARGS)
 
 bench:
 	scripts/bench.sh $(TOOLS) $(ARGS)

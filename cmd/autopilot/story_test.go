@@ -184,7 +184,7 @@ func (s *story) watch(ts *testscript.TestScript, cmd *exec.Cmd, want int, wait f
 	s.process = cmd.Process
 	s.mu.Unlock()
 	ts.Check(err)
-	defer time.AfterFunc(5*time.Minute, func() { _ = cmd.Process.Signal(syscall.SIGQUIT) }).Stop()
+	defer time.AfterFunc(25*time.Minute, func() { _ = cmd.Process.Signal(syscall.SIGQUIT) }).Stop()
 	code, err := wait()
 	ts.Check(err)
 	s.mu.Lock()

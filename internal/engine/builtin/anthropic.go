@@ -31,7 +31,8 @@ func callMessages(ctx context.Context, client doer, q query) (reply, error) {
 		turn := anthropicTurn(m)
 		// The last marker writes the cache. The one before finds the last call's
 		// entry even after a turn too long for the API to look back over.
-		if m.reply == nil && i >= len(q.history)-3 {
+		// A write costs a quarter more, which is lost if no second call reads it.
+		if m.reply == nil && i >= len(q.history)-3 && (!q.brief || len(q.history) > 1) {
 			*turn.Content[len(turn.Content)-1].GetCacheControl() = anthropic.NewCacheControlEphemeralParam()
 		}
 		params.Messages = append(params.Messages, turn)

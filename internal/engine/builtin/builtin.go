@@ -25,6 +25,8 @@ type query struct {
 	maxOutput int64
 	system    string
 	history   []message
+	// brief is set for a role that mostly answers at once.
+	brief bool
 }
 
 // message is the user's turn, or the model's if reply is set.

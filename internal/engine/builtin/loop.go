@@ -34,6 +34,7 @@ func (b *builtin) Run(ctx context.Context, req engine.Request) (string, error) {
 	limits := b.provider.Describe(model)
 	s := &step{builtin: b, req: req, roomy: min(maxContext, limits.Window*3/4)}
 	s.query = query{model: model, system: req.System, maxOutput: min(maxOutput, limits.MaxOutput)}
+	s.brief = req.Role == engine.Plan || req.Role == engine.Review
 	s.start(req.Prompt)
 
 	for turn := 1; turn <= engine.MaxTurns; turn++ {
