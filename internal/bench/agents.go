@@ -17,8 +17,11 @@ func (b *bench) cost() {
 	}
 	fix, long := oneLineFix(100), longJob(false)
 	ours := kb(autopilot, fix, 1)
-	row("Input cost, one-line fix", "KB", ours, string(claude), kb(claude, fix, 1), 0.33)
-	row("Input cost, one-line fix", "KB", ours, string(claudeBare), kb(claudeBare, fix, 1), 0)
+	row("Input cost, one-line fix among 100 files", "KB", ours, string(claude), kb(claude, fix, 1), 0.33)
+	row("Input cost, one-line fix among 100 files", "KB", ours, string(claudeBare), kb(claudeBare, fix, 1), 0)
+	// Its map is so short that the prefix which the steps share is too small to be cached.
+	tiny := oneLineFix(5)
+	row("Input cost, one-line fix among 5 files", "KB", kb(autopilot, tiny, 1), string(claude), kb(claude, tiny, 1), 0.33)
 	row("Input cost, long job", "KB", kb(autopilot, long, 1), string(claudeBare), kb(claudeBare, long, 1), 0.5)
 	row("Input cost, long job, four calls a reply", "KB", kb(autopilot, long, 4), string(claudeBare), kb(claudeBare, long, 4), 0)
 }
