@@ -141,7 +141,7 @@ func (d *demo) showRuns(body string) error {
 	table, _, _ = strings.Cut(table, "\n\n")
 	columns := tabwriter.NewWriter(d.out, 0, 0, 2, ' ', 0)
 	for row := range strings.Lines(table) {
-		if cells := strings.Split(row, " | "); len(cells) > 3 {
+		if cells := strings.Split(row, " | "); len(cells) > 2 {
 			fmt.Fprintf(columns, "     %s\t%s\n", strings.TrimPrefix(cells[0], "| "), cells[len(cells)-2])
 		}
 	}
