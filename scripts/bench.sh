@@ -17,8 +17,8 @@ if [ ! -x "$peers/node_modules/.bin/claude" ]; then
   npm install --silent --prefix "$peers" @anthropic-ai/claude-code@2.1.358
 fi
 if [ ! -x "$peers/gitleaks" ]; then
-  # The tag selects the faster regular expressions that its releases are built with.
-  GOBIN=$peers go install -tags gore2regex github.com/zricethezav/gitleaks/v8@v8.30.1
+  # Its releases use another regular expression engine, which starts far more slowly. This build is the harder peer.
+  GOBIN=$peers go install github.com/zricethezav/gitleaks/v8@v8.30.1
 fi
 if [ ! -d "$peers/history" ]; then
   git clone --quiet --bare "${BENCH_HISTORY:-https://github.com/spf13/cobra}" "$peers/history"

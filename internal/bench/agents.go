@@ -69,11 +69,13 @@ func (b *bench) start() {
 // peakMemory samples a process and its descendants until it ends. It adds up
 // proportional set sizes, so a page that several of them share counts once.
 func peakMemory(pid int) (mib float64) {
-	for ; ; time.Sleep(5 * time.Millisecond) {
+	for last := 0.0; ; time.Sleep(5 * time.Millisecond) {
 		if _, err := os.Stat(fmt.Sprint("/proc/", pid)); err != nil {
 			return mib
 		}
-		mib = max(mib, family(strconv.Itoa(pid))/1024)
+		// Between fork and exec a child shows its parent's memory as its own, so a peak must last two samples.
+		now := family(strconv.Itoa(pid)) / 1024
+		mib, last = max(mib, min(now, last)), now
 	}
 }
 

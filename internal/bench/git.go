@@ -50,8 +50,9 @@ func (b *bench) hook() {
 	if len(commits) <= 1000 {
 		log.Panicf("%s has %d commits; BENCH_HISTORY needs over 1,000", b.history, len(commits))
 	}
+	l.sh("autopilot hook install && mv .git/hooks/pre-push .git/ours")
 	write(l.dir, map[string]string{"lefthook.yml": "pre-push:\n  commands:\n    nothing:\n      run: \"true\"\n"})
-	l.sh("lefthook install && mv .git/hooks/pre-push .git/lefthook && autopilot hook install")
+	l.sh("lefthook install && mv .git/hooks/pre-push .git/lefthook")
 	// Each hook is run as git runs it.
 	hook := func(script, old string) float64 {
 		cmd := l.command(script, "origin", "url")
@@ -64,9 +65,9 @@ func (b *bench) hook() {
 		return took
 	}
 	header()
-	ours, theirs := sideBySide(21, func() float64 { return hook(".git/hooks/pre-push", commits[1]) },
+	ours, theirs := sideBySide(21, func() float64 { return hook(".git/ours", commits[1]) },
 		func() float64 { return hook(".git/lefthook", commits[1]) + gitleaks(commits[1]) })
 	row("Hook on "+l.sh("git rev-list --count "+commits[1]+"..HEAD")+" commit", "ms", ours, "a no-op lefthook hook and gitleaks", theirs, 0.33)
-	ours, theirs = sideBySide(7, func() float64 { return hook(".git/hooks/pre-push", commits[1000]) }, func() float64 { return gitleaks(commits[1000]) })
+	ours, theirs = sideBySide(7, func() float64 { return hook(".git/ours", commits[1000]) }, func() float64 { return gitleaks(commits[1000]) })
 	row("Hook on "+l.sh("git rev-list --count "+commits[1000]+"..HEAD")+" commits", "ms", ours, "gitleaks", theirs, 0.5)
 }
