@@ -32,13 +32,20 @@ type Store struct {
 // Open makes a store in the folder scratch for the repository that holds the folder checkout.
 // Opening the same scratch again finds the objects that were made before.
 func Open(ctx context.Context, checkout, scratch string) (*Store, error) {
-	dir, err := filepath.Abs(filepath.Join(scratch, "store.git"))
-	if err != nil {
-		return nil, fmt.Errorf("open store: %w", err)
-	}
 	common, err := commonDir(ctx, isolatedGit(checkout))
 	if err != nil {
 		return nil, fmt.Errorf("open repository %s: %w", checkout, err)
+	}
+	return open(checkout, common, scratch)
+}
+
+// Open is the function Open for a repository that was already found.
+func (r *Repo) Open(scratch string) (*Store, error) { return open(r.Root, r.CommonDir, scratch) }
+
+func open(checkout, common, scratch string) (*Store, error) {
+	dir, err := filepath.Abs(filepath.Join(scratch, "store.git"))
+	if err != nil {
+		return nil, fmt.Errorf("open store: %w", err)
 	}
 	borrowed := filepath.Join(common, "objects")
 	if err := initGitDir(dir, map[string]string{"objects/info/alternates": borrowed + "\n"}); err != nil {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -84,24 +85,24 @@ func (f *runFlags) runLocally(cmd *cobra.Command, s *session, args []string) err
 		}
 	}
 	if !s.host.Begun() {
-		if err := s.noteEdits(cmd.Context()); err != nil {
-			return err
-		}
+		// It looks at every file, which the model need not wait for.
+		var noting sync.WaitGroup
+		defer noting.Wait()
+		noting.Go(func() { s.noteEdits(cmd.Context()) })
 	}
 	s.options = pipeline.Options{Until: f.until, OneStage: f.oneStage}
 	return s.work(cmd.Context())
 }
 
 // noteEdits tells a person who has uncommitted changes that the model will not see them.
-func (s *session) noteEdits(ctx context.Context) error {
-	edited, err := s.repo.Edited(ctx)
+func (s *session) noteEdits(ctx context.Context) {
+	edited, _ := s.repo.Edited(ctx) // Landing checks these files again, and reports a fault then.
 	if edited = slices.DeleteFunc(edited, func(name string) bool { return name == state.TasksPath }); len(edited) > 0 {
 		if len(edited) > 1 {
 			edited[0] += fmt.Sprintf(" and %d more", len(edited)-1)
 		}
-		s.console.Say("The model works from your last commit, and does not see your changes to " + edited[0] + ".")
+		s.log("The model works from your last commit, and does not see your changes to " + edited[0] + ".")
 	}
-	return err
 }
 
 // readTask returns the task's text: the words given, or the spec in the file that they name.

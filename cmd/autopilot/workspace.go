@@ -49,7 +49,7 @@ func openWorkspace(ctx context.Context) (*workspace, error) {
 		return nil, err
 	}
 	w.onClose(func() { _ = folder.Remove(w.scratch) })
-	if w.git, err = gitops.Open(ctx, repo.Root, filepath.Join(w.scratch, "git")); err != nil {
+	if w.git, err = repo.Open(filepath.Join(w.scratch, "git")); err != nil {
 		w.close()
 		return nil, err
 	}
