@@ -13,7 +13,7 @@ install:
 	go install -buildvcs=auto -trimpath ./cmd/autopilot
 
 test:
-	go test ./...
+	go test -timeout 30m ./...
 
 demo:
 	go run ./cmd/demo $(ARGS)
@@ -30,7 +30,7 @@ projects:
 	scripts/e2e.sh $(TOOLS) projects
 
 crash-matrix:
-	AUTOPILOT_CRASH=all go test ./... -run '^TestCrashMatrix' -count=1 -timeout 2h -v
+	AUTOPILOT_CRASH=all go test ./cmd/autopilot -run '^TestCrashMatrix' -count=1 -timeout 2h -v
 
 fuzz:
 	scripts/fuzz.sh $(ARGS)

@@ -74,7 +74,7 @@ func New(o Options) (*Client, error) {
 	}
 	api.Path += "/"
 	if o.Sleep == nil {
-		o.Sleep = sleep
+		o.Sleep = Sleep
 	}
 	connect := func(token string) (*github.Client, *transport) {
 		t := &transport{token: token, api: api.String(), graphql: graphql.String(), sleep: o.Sleep, log: o.Log}

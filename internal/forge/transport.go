@@ -168,7 +168,8 @@ func backoff(retries int) time.Duration {
 	return d + rand.N(d/2)
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
+// Sleep waits, as for GitHub to catch up, unless the context ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"autopilot/internal/cost"
+	"autopilot/internal/forge"
 	"autopilot/internal/state"
 	"autopilot/internal/workbench"
 )
@@ -33,7 +34,7 @@ func (r *run) holder(ctx context.Context) (Fate, error) {
 			return Ended, nil
 		}
 		// Its job is winding up. Going on now would overrule a person who cancelled it.
-		if err := pause(ctx, 2*time.Second); err != nil {
+		if err := forge.Sleep(ctx, 2*time.Second); err != nil {
 			return Running, err
 		}
 	}
@@ -79,7 +80,7 @@ func (r *run) keepLease(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		for pause(ctx, leaseLife/10) == nil {
+		for forge.Sleep(ctx, leaseLife/10) == nil {
 			if err := r.renew(); err != nil {
 				r.log("lease not renewed: " + err.Error())
 			}
@@ -168,13 +169,4 @@ func (r *run) release(ctx context.Context, status Status, failure error) error {
 
 func (r *run) cause(err error) string {
 	return workbench.Clip(r.Stage.Guard.Redact(err.Error()), waitLimit)
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"autopilot/internal/config"
+	"autopilot/internal/forge"
 	"autopilot/internal/guard"
 	"autopilot/internal/stage"
 	"autopilot/internal/state"
@@ -91,7 +92,7 @@ func TestLongWaitKeepsTheLeaseAndEndsBeforeTheJobDoes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, start := newMemoryHost(), time.Now()
 		h.notify = func(ctx context.Context) error {
-			for pause(ctx, time.Minute) == nil {
+			for forge.Sleep(ctx, time.Minute) == nil {
 				if st, _ := h.Load(ctx); !st.Lease.Expires.After(time.Now()) {
 					t.Errorf("the lease has expired after %s", time.Since(start))
 				}
@@ -117,7 +118,7 @@ func TestLostLeaseEndsTheSteps(t *testing.T) {
 			}
 			return nil
 		}
-		h.notify = func(ctx context.Context) error { return pause(ctx, time.Hour) }
+		h.notify = func(ctx context.Context) error { return forge.Sleep(ctx, time.Hour) }
 		if out, err := h.run(t); err != nil || out.Status != Busy || out.Retry || h.reports > 0 || time.Since(start) > leaseLife {
 			t.Errorf("outcome %+v, error %v, %d reports, after %s", out, err, h.reports, time.Since(start))
 		}

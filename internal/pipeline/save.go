@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"autopilot/internal/forge"
 	"autopilot/internal/state"
 )
 
@@ -71,7 +72,7 @@ func (r *run) persist(ctx context.Context) error {
 			return r.unsaved
 		}
 		r.log("not saved yet, trying again: " + r.unsaved.Error())
-		if pause(ctx, time.Second) == nil {
+		if forge.Sleep(ctx, time.Second) == nil {
 			_ = r.fence() // It sets unsaved.
 		}
 	}

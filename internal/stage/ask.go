@@ -34,10 +34,10 @@ var prompts = sync.OnceValue(func() *template.Template {
 // prompt holds what a template may show. Each uses the fields that its step needs.
 type prompt struct {
 	*state.State
-	Files, Diff, Lane  string
-	Number             int
-	Job                state.Task
-	Criteria, Subjects []string
+	Files, Diff, Lane string
+	Number            int
+	Job               state.Task
+	Subjects          []string
 	// Rejected is the model's last answer, and Problem what was wrong with it.
 	Rejected, Problem string
 }

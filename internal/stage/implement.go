@@ -53,7 +53,7 @@ func (s *site) taskQuestion(ctx context.Context, st *state.State, i int, start s
 	task := st.Tasks[i]
 	q := question{
 		role: engine.Implement, template: "implement", label: fmt.Sprintf("task %d", i+1),
-		prompt:   prompt{State: st, Number: i + 1, Job: task, Criteria: artifact.Criteria(st.Spec)},
+		prompt:   prompt{State: st, Number: i + 1, Job: task},
 		pictured: st.Task, loan: s.lend(start, s.workLayer(st)),
 	}
 	var err error

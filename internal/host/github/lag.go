@@ -14,7 +14,7 @@ const firstPause, lastPause = 250 * time.Millisecond, 8 * time.Second
 // its head a moment after a push, and works out its merge only once someone has read it.
 func (h *Host) awaitPull(ctx context.Context, ready func(*forge.Pull) bool) error {
 	for wait := firstPause; !ready(h.pull) && wait <= lastPause; wait *= 2 {
-		if err := pause(ctx, wait); err != nil {
+		if err := forge.Sleep(ctx, wait); err != nil {
 			return err
 		}
 		pull, err := h.Forge.Pull(ctx, h.pull.Number)
@@ -27,12 +27,3 @@ func (h *Host) awaitPull(ctx context.Context, ready func(*forge.Pull) bool) erro
 }
 
 func mergeStateKnown(p *forge.Pull) bool { return p.MergeState != "unknown" }
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

@@ -64,7 +64,7 @@ func (h *Host) merge(ctx context.Context, st *state.State, methods []string, req
 		case refusal != nil && refusal.OfMethod() && len(methods) > 1:
 			methods = methods[1:]
 		case errors.Is(err, forge.ErrBaseMoved) && wait <= lastPause:
-			if err := pause(ctx, wait); err != nil {
+			if err := forge.Sleep(ctx, wait); err != nil {
 				return "", err
 			}
 			wait *= 2

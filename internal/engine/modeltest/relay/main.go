@@ -1,4 +1,4 @@
-// Command relay is a model server whose replies are written by hand.
+// Command relay is a model server whose replies are read from files.
 //
 //	go run ./internal/engine/modeltest/relay FOLDER [PORT]
 //
