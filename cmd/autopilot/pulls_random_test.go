@@ -167,7 +167,7 @@ func (h *history) run(event forgetest.Event, mishap string) {
 	job.Cmd.Stdout, job.Cmd.Stderr = &log, &log
 	h.mu.Lock()
 	h.at, h.midway = h.dice.IntN(8), map[string]func() error{
-		"meddle": func() error { h.meddle(); return nil },
+		"meddle": func() error { h.meddle(); return nil }, //nolint:unparam // The other mishap needs the result.
 		"kill":   func() error { return cmp.Or(job.Cmd.Process.Kill(), os.ErrProcessDone) },
 	}[mishap]
 	h.Logf("run on event %d, %s %s", event.ID, event, mishap)
