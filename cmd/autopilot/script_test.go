@@ -52,6 +52,8 @@ func TestScripts(t *testing.T) {
 			testscript.Run(t, testscript.Params{
 				Dir: filepath.Join("testdata", dir.Name()), Cmds: scriptCommands,
 				Setup: func(env *testscript.Env) error { return setUp(env, common) },
+				// [NAME] holds where that variable is set for the tests.
+				Condition: func(name string) (bool, error) { return os.Getenv(name) != "", nil },
 			})
 		})
 	}
