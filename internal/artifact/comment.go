@@ -60,16 +60,3 @@ func ImageURLs(markdown string) []string {
 	})
 	return urls
 }
-
-// Suggestions returns the bodies of a review comment's suggestion blocks,
-// without their last line end. An empty one asks for the lines to be deleted.
-func Suggestions(comment string) []string {
-	var bodies []string
-	source := []byte(Clean(comment))
-	walk(source, func(n ast.Node, quoted bool) {
-		if block, ok := n.(*ast.FencedCodeBlock); ok && !quoted && strings.EqualFold(string(block.Language(source)), "suggestion") {
-			bodies = append(bodies, strings.TrimSuffix(string(block.Lines().Value(source)), "\n"))
-		}
-	})
-	return bodies
-}

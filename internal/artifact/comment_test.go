@@ -41,8 +41,3 @@ func TestImageURLs(t *testing.T) {
 [ref]: https://x.test/d\_e`
 	equal(t, "urls", ImageURLs(md(text)), []string{"https://x.test/a.png", "https://x.test/b?c=1&d=2", "https://x.test/c", "https://x.test/d_e"})
 }
-
-func TestSuggestions(t *testing.T) {
-	text := "´´´suggestion\r\n\ta\r\n\r\n  b\r\n´´´\r\n´´´go\nno\n´´´\n> ´´´suggestion\n> no\n> ´´´\n\n´´´´suggestion\n´´´\n´´´´\n´´´suggestion\n´´´"
-	equal(t, "suggestions", Suggestions(md(text)), []string{"\ta\n\n  b", "```", ""})
-}

@@ -86,7 +86,7 @@ func FuzzComment(f *testing.F) {
 			}
 		}
 		quoted := "> " + strings.ReplaceAll(Clean(comment), "\n", "\n> ")
-		if Commands(quoted) != nil || Suggestions(quoted) != nil {
+		if Commands(quoted) != nil {
 			t.Errorf("%q is obeyed", quoted)
 		}
 	})

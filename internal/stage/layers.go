@@ -63,7 +63,7 @@ func (s *site) spec(ctx context.Context) (workbench.Spec, error) {
 		}
 		engines := filepath.Join(cmp.Or(s.Cache, s.Scratch), "engines")
 		var err error
-		spec.Tools, err = cli.InstallFor(ctx, set.Engine, engines, system)
+		spec.Tools, err = cli.Install(ctx, set.Engine, engines, system)
 		if err := cmp.Or(err, folder.Resident(engines).GiveAll(engines)); err != nil {
 			return spec, err
 		}

@@ -25,16 +25,11 @@ const (
 	downloadTimeout = 15 * time.Minute
 )
 
-// Install fetches the pinned build of "claude" or "codex" for this machine into
+// Install fetches the pinned build of "claude" or "codex" for the system goos into
 // cacheDir, unless it is there, and returns the folder to use as the workbench's
 // Tools. Other engines need nothing and get "". It needs no node or npm, and
 // takes the registry from npm_config_registry.
-func Install(ctx context.Context, name, cacheDir string) (toolsDir string, err error) {
-	return InstallFor(ctx, name, cacheDir, runtime.GOOS)
-}
-
-// InstallFor is Install for a workbench with another system: "linux" for a container.
-func InstallFor(ctx context.Context, name, cacheDir, goos string) (toolsDir string, err error) {
+func Install(ctx context.Context, name, cacheDir, goos string) (toolsDir string, err error) {
 	if name != "claude" && name != "codex" {
 		return "", nil
 	}

@@ -32,7 +32,7 @@ func TestInstall(t *testing.T) {
 	cache := t.TempDir()
 
 	t.Setenv("npm_config_registry", registry.URL+"/mirror/")
-	_, err = InstallFor(t.Context(), "claude", cache, "linux")
+	_, err = Install(t.Context(), "claude", cache, "linux")
 	if left, _ := os.ReadDir(cache); err == nil || len(left) > 0 {
 		t.Fatalf("a package that is not the pinned one gave %v and left %v", err, left)
 	}
@@ -48,10 +48,10 @@ func TestInstall(t *testing.T) {
 		}
 	}
 
-	if dir, err := Install(t.Context(), "command", cache); dir != "" || err != nil {
+	if dir, err := Install(t.Context(), "command", cache, "linux"); dir != "" || err != nil {
 		t.Errorf("command: got %q, %v", dir, err)
 	}
-	if _, err := InstallFor(t.Context(), "codex", cache, "plan9"); err == nil {
+	if _, err := Install(t.Context(), "codex", cache, "plan9"); err == nil {
 		t.Error("installed for a system with no build")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"image/png"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func TestRealAgents(t *testing.T) {
 	tools := map[string]string{}
 	for _, name := range []string{"claude", "codex"} {
 		var err error
-		if tools[name], err = Install(t.Context(), name, cache); err != nil {
+		if tools[name], err = Install(t.Context(), name, cache, runtime.GOOS); err != nil {
 			t.Fatal(err)
 		}
 	}
