@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -85,10 +86,9 @@ func checkPull(t *testing.T, st *state.State) {
 		}
 		return ast.WalkContinue, nil
 	})
-	for _, live := range []string{" @victim", "\n@victim", "Fixes #7", "\n/autopilot"} {
-		if strings.Contains(prose.String(), live) {
-			t.Errorf("%q is live", live)
-		}
+	// The end of a longer word, as in "prefixes #7", is no keyword.
+	if live := regexp.MustCompile(`[ \n]@victim|\bFixes #7\d*\b|\n/autopilot`).FindString(prose.String()); live != "" {
+		t.Errorf("%q is live", live)
 	}
 	if got := strings.Join(outline, "; "); got != "Measured by autopilot; According to the model" || folds != 0 {
 		t.Errorf("the outline is %q, with %d folds left open", got, folds)
