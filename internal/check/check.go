@@ -2,8 +2,6 @@
 // their output and a change's diff into evidence.
 package check
 
-import "io/fs"
-
 // Project says how a repository is set up and tested.
 type Project struct {
 	Name   string // such as "Go 1.24"; "" if unknown
@@ -14,7 +12,6 @@ type Project struct {
 	Env    []string // K=V, where $HOME in a value is the bench's home
 	Caches []string // folders under $HOME that hold package downloads
 
-	base  fs.FS
 	fetch fetcher // nil if the project has no known package manager
 }
 
@@ -23,7 +20,7 @@ type Fetch struct {
 	Script       string   // runs with a network, in the set-up base plus Inputs
 	Inputs       []string // changed paths that the script may see, laid over the base
 	Outputs      []string // manifests and lockfiles to commit, and Go's vendor folder
-	Dependencies []string // added or changed
+	Dependencies []string // added, changed or removed
 	Unsafe       string   // why a person must agree first; "" if no code that the change chose can run
 }
 

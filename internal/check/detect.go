@@ -33,7 +33,6 @@ func ecosystems() []ecosystem {
 // Detect works out from the base's files how the project is set up and tested.
 func Detect(base fs.FS) Project {
 	p := detectEcosystem(base)
-	p.base = base
 	if p.Verify == "" && hasMakeTest(base) {
 		p.Verify = "make test"
 		if p.Name == "" {

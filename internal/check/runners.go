@@ -2,7 +2,7 @@ package check
 
 import "strings"
 
-// goTest names failures as package.Test. A package is named after its tests.
+// goTest names failures as package.Test. A package's name is printed after its tests.
 func goTest(t *tally) runner {
 	var verbose, crashed bool
 	return func(line string) {

@@ -42,13 +42,13 @@ func diffTests(changes []gitops.Change) testDiff {
 func (d *testDiff) pair(same func(before, after testCase) bool) {
 	d.deleted = slices.DeleteFunc(d.deleted, func(before testCase) bool {
 		i := slices.IndexFunc(d.added, func(after testCase) bool { return same(before, after) })
-		switch {
-		case i < 0:
+		if i < 0 {
 			return false
-		case i == 0:
-			d.kept, d.added = append(d.kept, [2]testCase{before, d.added[0]}), d.added[1:]
-		default:
-			d.kept = append(d.kept, [2]testCase{before, d.added[i]})
+		}
+		d.kept = append(d.kept, [2]testCase{before, d.added[i]})
+		if i == 0 {
+			d.added = d.added[1:] // the usual case, which need not copy the rest
+		} else {
 			d.added = slices.Delete(d.added, i, i+1)
 		}
 		return true
