@@ -107,8 +107,9 @@ func models(s config.Settings) []string {
 }
 
 // Ping checks the key and every role's model. It asks the API to describe the
-// model, which is free. Where that is not offered, it makes a call that may
-// write 16 tokens. A subscription's token is not checked: only Claude Code may use it.
+// model, which is free. If the API refuses that, it makes a call that may
+// write 16 tokens. It checks nothing for a command that has no key, or for a
+// subscription's token, which only Claude Code may use.
 func Ping(ctx context.Context, s config.Settings) error {
 	if s.OAuth() || s.Engine == "command" && s.APIKey == "" {
 		return nil

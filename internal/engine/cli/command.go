@@ -33,11 +33,14 @@ func command(s config.Settings, req engine.Request, model string) (workbench.Com
 		Stdout:  stdout,
 	}
 	return cmd, func(res workbench.Result) (string, error) {
+		failed := func(fix string) error {
+			return &engine.Fault{Cause: "engine_command failed (" + ending(res) + ")", Fix: fix}
+		}
 		switch stdout.flush(); {
 		case res.TimedOut:
-			return "", &engine.Fault{Cause: "engine_command failed (" + ending(res) + ")", Fix: "raise command_minutes"}
+			return "", failed("raise command_minutes")
 		case res.Exit != 0:
-			return "", &engine.Fault{Cause: "engine_command failed (" + ending(res) + ")", Fix: "mend the command; it runs in the workbench, with no network"}
+			return "", failed("mend the command; it runs in the workbench, with no network")
 		case size > maxAnswer:
 			return "", &engine.Fault{Cause: "engine_command printed more than 1 MiB", Fix: "print only the answer on stdout, and the rest on stderr"}
 		}

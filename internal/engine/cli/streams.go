@@ -9,7 +9,7 @@ import (
 // maxLine bounds one line of a program's output. The rest of it is dropped.
 const maxLine = 8 << 20
 
-// lines is a writer that hands over whole lines, each with its line end.
+// lines is a writer that hands over lines, each with its line end unless it was cut at maxLine.
 type lines struct {
 	each    func(line string)
 	pending []byte
