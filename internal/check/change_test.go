@@ -87,6 +87,15 @@ func TestScriptsThatVerifyReaches(t *testing.T) {
 	}
 }
 
+func TestUnfoldReadsEveryNameOfAMakefile(t *testing.T) {
+	for _, name := range []string{"Makefile", "makefile", "GNUmakefile"} {
+		base := files{name: "test:\n\tsh run-checks.sh\n", "run-checks.sh": "a\n"}
+		if got := Unfold(base.tree(), "make test"); !strings.Contains(got, "run-checks.sh") {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
 func TestNeedsTest(t *testing.T) {
 	for file, want := range map[string]bool{"a.go": true, "requirements.txt": true, "docs/a.md": false, "a_test.go": false} {
 		if got := NeedsTest(files{}.changedTo(files{file: "x"})); got != want {

@@ -70,7 +70,7 @@ func detectEcosystem(base fs.FS) Project {
 }
 
 func hasMakeTest(base fs.FS) bool {
-	names := existing(base, "GNUmakefile", "makefile", "Makefile")
+	names := makefiles(base)
 	return len(names) > 0 && matches(`(?m)^(?:[\w./-]+ +)*test(?: +[\w./-]+)* *::?(?:[^=:]|$)`, read(base, names[0]))
 }
 
@@ -109,3 +109,6 @@ func findFiles(tree fs.FS, limit int, keep func(name string) bool) []string {
 func isForeign(name string) bool {
 	return matches(`(^|/)(node_modules|vendor|third_party|site-packages|testdata|fixtures|__fixtures__)/`, name)
 }
+
+// makefiles lists the makefiles at the root, in the order in which make looks for one.
+func makefiles(base fs.FS) []string { return existing(base, "GNUmakefile", "makefile", "Makefile") }

@@ -22,7 +22,9 @@ func Unfold(base fs.FS, verify string) string {
 		next := parseVerify(re(`(?m)^\s*(#.*|[@+-]+)`).ReplaceAllString(strings.ReplaceAll(queue[0], "$(MAKE)", "make"), ""))
 		if next.uses(`g?make`) {
 			calls = append(calls, "make")
-			queue = append(queue, recipes(read(base, "Makefile"), next.words)...)
+			for _, name := range makefiles(base) {
+				queue = append(queue, recipes(read(base, name), next.words)...)
+			}
 		}
 		for _, word := range next.words {
 			if script := lookup[string](lookup[table](manifest, "scripts"), word); script != "" && next.uses(nodeManagers) {
