@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"autopilot/hooks"
+	"autopilot/internal/config"
 	"autopilot/internal/cost"
 	"autopilot/internal/stage"
 	"autopilot/internal/state"
@@ -97,7 +98,7 @@ func verifyCommit(ctx context.Context, _ *workspace, r *stage.Runner, commit str
 	case err != nil:
 		return err
 	case run == nil:
-		return errors.New("no check was found for this project: set verify in .github/autopilot.yml")
+		return errors.New("no check was found for this project: set verify in " + config.RepoPath)
 	case !run.OK():
 		return fmt.Errorf("$ %s\n%s", run.Command, run.Output)
 	}

@@ -21,7 +21,7 @@ import (
 	"autopilot/internal/workbench/folder"
 )
 
-// workspace is the repository that a command was run in, and a scratch folder beside it.
+// workspace is the repository that a command was run in, and a temporary scratch folder.
 type workspace struct {
 	repo    *gitops.Repo
 	git     *gitops.Store

@@ -1,6 +1,6 @@
 // Package forge talks to one GitHub repository. Its types are plain structs;
 // paging, conditional requests, retries and rate limits stay inside, and a
-// write whose reply is lost is never made twice.
+// write whose reply is lost takes effect twice only where that is harmless.
 package forge
 
 import "time"

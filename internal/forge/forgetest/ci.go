@@ -91,7 +91,7 @@ func (s *Server) reportJob(c *check) error {
 	case c.run.conclusion() == held:
 		return fmt.Errorf("the CI run on %.7s is held; release it first", c.head)
 	case c.run.conclusion() != "":
-		c.run.Attempts = append(slices.Clone(c.run.Attempts), "")
+		c.run.retry()
 	}
 	s.addCheck(c)
 	conclusion := "success"
@@ -139,7 +139,8 @@ func (s *Server) ReleaseRuns(rev, login string) error {
 		err = fmt.Errorf("no run is held on %s", rev)
 		for _, run := range s.runs {
 			if run.Head == head && run.conclusion() == held {
-				run.Attempts, run.Actor, err = append(slices.Clone(run.Attempts), ""), login, nil
+				run.retry()
+				run.Actor, err = login, nil
 				s.startCIJob(run)
 			}
 		}

@@ -13,7 +13,6 @@ type Comment struct {
 	Issue            int
 	Author, Body     string
 	Created, Updated time.Time
-	Edits            int
 	Reactions        []Reaction
 }
 
@@ -79,7 +78,6 @@ func (s *Server) editComment(by actor, m *Comment, body string) error {
 	}
 	changes := obj{"body": obj{"from": m.Body}}
 	m.Body, m.Updated = body, s.tick()
-	m.Edits++
 	s.emitComment(by, "edited", m, obj{"changes": changes})
 	return nil
 }

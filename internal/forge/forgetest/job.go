@@ -40,7 +40,7 @@ func (s *Server) RerunJob(id int64, dir string) (*Job, error) {
 		if run.conclusion() == "" {
 			return nil, fmt.Errorf("run %d is still in progress", id)
 		}
-		run.Attempts = append(slices.Clone(run.Attempts), "")
+		run.retry()
 		s.startOwnJob(run)
 		return s.prepare(run, dir)
 	})

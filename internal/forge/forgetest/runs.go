@@ -32,6 +32,9 @@ func (r *Run) conclude(conclusion string) {
 	r.Attempts = append(slices.Clone(r.Attempts[:len(r.Attempts)-1]), conclusion)
 }
 
+// retry starts the run's next attempt.
+func (r *Run) retry() { r.Attempts = append(slices.Clone(r.Attempts), "") }
+
 func (s *Server) addRun(r Run) *Run {
 	r.ID, r.at, r.Attempts, r.branch = s.newID(), s.tick(), []string{""}, s.branchAt(r.Head)
 	s.runs = append(s.runs, &r)
