@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// MaxFileSize is the largest file that a snapshot takes, and that a Change carries the content of.
+// MaxFileSize is the largest file that a snapshot takes, and that Changes returns the content of.
 const MaxFileSize = 16 << 20
 
 // Git's file modes, as Change reports them.
@@ -25,7 +25,7 @@ const (
 type Change struct {
 	Path          string
 	OldMode, Mode uint32 // git modes; 0 means absent
-	Old, New      []byte // nil when absent, a submodule, or larger than MaxFileSize
+	Old, New      []byte // nil when absent, a submodule, or over the size limit of the call that listed it
 	Size          int64  // of the new content
 }
 
