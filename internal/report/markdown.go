@@ -19,8 +19,7 @@ const maxBody = 60000
 type Page struct {
 	Repository, StateBranch, WorkBranch string
 	// Run is the URL of the Actions run, if this is one.
-	Run     string
-	MaxCost float64
+	Run string
 }
 
 // doc builds Markdown in which all outside text is inert and bounded by room.

@@ -99,7 +99,7 @@ func (h *Host) branch() string { return WorkBranch(h.Number) }
 
 // Page holds the links of the texts that we post.
 func (h *Host) Page() report.Page {
-	page := report.Page{Repository: h.URL, StateBranch: StateBranch(h.Number), WorkBranch: h.branch(), MaxCost: h.Settings.MaxCost}
+	page := report.Page{Repository: h.URL, StateBranch: StateBranch(h.Number), WorkBranch: h.branch()}
 	if h.Run != 0 {
 		page.Run = fmt.Sprintf("%s/actions/runs/%d", h.URL, h.Run)
 	}
