@@ -22,6 +22,10 @@ import (
 // TestCrashMatrixOnLaptop kills `autopilot` as it is about to write, rename or remove each
 // file in a person's repository, on the way from a task to a commit.
 func TestCrashMatrixOnLaptop(t *testing.T) {
+	// Its filter starts on a thread of this process, where a call that nobody answers yet could stall every other test.
+	if os.Getenv("AUTOPILOT_CRASH") == "" {
+		t.Skip("run `make crash-matrix`, or set AUTOPILOT_CRASH")
+	}
 	t.Parallel()
 	whole := &laptopCrash{T: t}
 	tree := whole.play()
